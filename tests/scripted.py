@@ -57,7 +57,7 @@ class Call:
     @property
     def schema(self):
         if "response_format" in self.body:
-            return self.body["response_format"]["json_schema"]["schema"]
+            return resolved(self.body["response_format"]["json_schema"]["schema"])
         return json.loads(self.user.rpartition("JSON schema:\n")[2])
 
     def elements(self, name):
@@ -88,6 +88,18 @@ class Call:
 
     def default(self):
         return DEFAULTS.get(self.job, lambda call: filled(call.schema))(self)
+
+
+def resolved(schema):
+    """The schema with its definitions written out where they are used."""
+
+    def write_out(node):
+        if "$ref" in node:
+            return write_out(schema["$defs"][node["$ref"].removeprefix("#/$defs/")])
+        parts = {name: write_out(v) if isinstance(v, dict) else v for name, v in node.items()}
+        return {name: part for name, part in parts.items() if name != "$defs"}
+
+    return write_out(schema)
 
 
 def filled(schema):

@@ -17,6 +17,7 @@ from sounding.models import prices
 from sounding.models.choice import LOCAL, choose, is_hosted
 from sounding.models.faults import Fault
 from sounding.models.profiles import Profile
+from sounding.models.schema import with_references
 from sounding.prompts import Message
 
 _CAPS = ("max_tokens", "max_output_tokens", "num_predict")
@@ -63,6 +64,7 @@ class Client:
         self._price = price
         self._resume_at = 0.0
         self._ignored = 0
+        self._takes_references = True
         self._is_own = isinstance(model, str)
         self._temperature = profile.temperature if self._is_own else None
         if isinstance(model, str):
@@ -121,6 +123,8 @@ class Client:
         if "temperature" in text:
             self._temperature = None
             self._model = self._model.model_copy(update={"temperature": None})
+        elif "$ref" in text or "$defs" in text:
+            self._takes_references = False
         elif any(word in text for word in ("response_format", "schema", "structured")):
             self.enforces_schema = False
         elif "max_tokens" in text or "max_completion_tokens" in text:
@@ -148,7 +152,8 @@ class Client:
             if not getattr(self._model, "max_tokens", None):
                 body[self._cap] = reply_tokens
             if self.enforces_schema:
-                format_ = {"name": name, "schema": schema, "strict": True}
+                sent = with_references(schema) if self._takes_references else schema
+                format_ = {"name": name, "schema": sent, "strict": True}
                 body["response_format"] = {"type": "json_schema", "json_schema": format_}
             if self._temperature is not None:
                 body["temperature"] = self._temperature

@@ -1,7 +1,7 @@
 """Reply types, their JSON schemas in the form the strictest provider takes, and parsing."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Annotated, Any, TypeVar
 
@@ -11,6 +11,7 @@ from sounding.domain.settings import explain
 
 MAX_LABELS = 128
 _MOST_TRIED = 50
+_WORTH_A_NAME = 80
 
 Choices = Mapping[str, Sequence[str]]
 
@@ -71,6 +72,36 @@ def strict_schema(reply: type[Reply], choices: Choices) -> dict[str, Any]:
         return kept
 
     return convert(root)
+
+
+def with_references(schema: dict[str, Any]) -> dict[str, Any]:
+    """The same schema with each part that it repeats defined once. Providers bill its length."""
+    seen: set[str] = set()
+    names: dict[str, str] = {}
+
+    def survey(node: dict[str, Any]) -> dict[str, Any]:
+        if (text := json.dumps(node)) not in seen:
+            seen.add(text)
+            _with_parts(node, survey)
+        elif len(text) > _WORTH_A_NAME:
+            names.setdefault(text, f"d{len(names) + 1}")
+        return node
+
+    def refer(node: dict[str, Any]) -> dict[str, Any]:
+        name = names.get(json.dumps(node))
+        return {"$ref": f"#/$defs/{name}"} if name else _with_parts(node, refer)
+
+    survey(schema)
+    definitions = {name: _with_parts(json.loads(text), refer) for text, name in names.items()}
+    return {"$defs": definitions, **refer(schema)} if definitions else schema
+
+
+def _with_parts(
+    node: dict[str, Any], change: Callable[[dict[str, Any]], dict[str, Any]]
+) -> dict[str, Any]:
+    if "properties" in node:
+        return {**node, "properties": {k: change(v) for k, v in node["properties"].items()}}
+    return {**node, "items": change(node["items"])} if "items" in node else node
 
 
 @cache
