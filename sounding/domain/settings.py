@@ -70,7 +70,7 @@ _DEPTHS: dict[str, tuple[int, int, int]] = {
     "min_units": (3, 6, 10),
     "max_units": (4, 12, 30),
     "researcher_rounds": (1, 2, 4),
-    "evidence_tokens": (6_000, 30_000, 80_000),
+    "evidence_tokens": (5_000, 30_000, 80_000),
     "editor_rounds": (1, 2, 3),
     "words_per_unit": (250, 500, 650),
     "max_tokens": (300_000, 2_000_000, 10_000_000),

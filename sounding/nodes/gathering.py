@@ -19,6 +19,10 @@ from sounding.tools.library import best_passages
 from sounding.tools.passages import passages
 
 _OPENED = 3
+_MOST_READ = 500
+_OPENING = 2
+_SUBSTANTIAL = 300
+"""Characters in a passage that is more than a title or a header."""
 _ADDED = 2
 
 
@@ -42,7 +46,7 @@ async def gather(step: Step, spec: Spec, unit: Unit, rubrics: Rubrics) -> tuple[
     allowance = step.limits.evidence_tokens
     query = f"{unit.query} {step.brief.translation}"
     pool = await asyncio.to_thread(ranked, (await step.pool()).values(), query)
-    shelf = Shelf.of(within(pool, allowance // 4))
+    shelf = Shelf.of(within(pool, allowance // 4), skim=step.skim(query))
     variables = {
         "assignment": views.unit(unit),
         "passages": shelf.items,
@@ -76,8 +80,9 @@ async def gather(step: Step, spec: Spec, unit: Unit, rubrics: Rubrics) -> tuple[
         if outcome.failure:
             step.lose(step.printable(unit.title), outcome.failure)
         found = outcome.evidence
-    opened = await _opened(step, shelf.chosen(plan.read_whole), query)
     core = distinct([*within(found, allowance // 3), *within(pool, allowance // 2)])
+    opened = await _opened(step, shelf.chosen(plan.read_whole), query)
+    opened = distinct([*core, *opened])[len(core) :]
     nearby = await _neighbours(step, core)
     evidence = within(
         distinct([*core, *within(opened, allowance // 3), *found, *nearby, *pool]), allowance
@@ -87,13 +92,19 @@ async def gather(step: Step, spec: Spec, unit: Unit, rubrics: Rubrics) -> tuple[
 
 
 async def _opened(step: Step, chosen: Sequence[Found], query: str) -> list[Found]:
-    """Every passage of the sources that the Researcher asked to read, the best first."""
-    opened = []
+    """The passages of the sources that the Researcher asked to read, the best first.
+
+    Each source's opening leads: it often sums the source up in words that no query guesses.
+    """
+    openings, opened = [], []
     for found in list({each.source.id: each for each in chosen}.values())[:_OPENED]:
         document = await step.load(Document, found.document)
         spans = await asyncio.to_thread(best_passages, document, query)
-        opened += candidates(document, found.document, spans[:500], beside=found.evidence.id)
-    return await asyncio.to_thread(ranked, opened, query)
+        full = [span for span in spans if span.end - span.start > _SUBSTANTIAL]
+        first = sorted(full, key=lambda span: span.start)[:_OPENING]
+        openings += candidates(document, found.document, first, beside=found.evidence.id)
+        opened += candidates(document, found.document, spans[:_MOST_READ], beside=found.evidence.id)
+    return openings + await asyncio.to_thread(ranked, opened, query)
 
 
 async def _neighbours(step: Step, evidence: Sequence[Found]) -> list[Found]:

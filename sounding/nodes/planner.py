@@ -127,7 +127,7 @@ async def _operations(state: State, step: Step, roadmap: Roadmap, room: int) -> 
             "tasks": views.tasks(roadmap),
             "outline": views.outline(spec),
             "rubrics": await step.load(Rubrics, state["rubrics"]) if state["rubrics"] else None,
-            "passages": unlabelled(evidence),
+            "passages": unlabelled(evidence, step.skim()),
         },
         choices={"tools": [*step.brief.sources, REASON], "tasks": [*new_ids, *roadmap.tasks]},
     )

@@ -8,6 +8,7 @@ from sounding.domain.events import Found
 from sounding.domain.figures import ungrounded
 from sounding.models.schema import MAX_LABELS, labels
 from sounding.models.window import Elastic, tokens
+from sounding.nodes.abridging import abridged
 from sounding.prompts.markup import tag
 from sounding.tools.ranking import bm25
 from sounding.tools.terms import content_terms
@@ -30,11 +31,16 @@ class Shelf:
         self.choices = {"labels": labels(len(texts))}
 
     @classmethod
-    def of(cls, evidence: Sequence[Found], *, join: bool = False, least: int = 1) -> "Shelf":
-        """With `join`, passages that follow each other in a source are shown as one."""
+    def of(
+        cls, evidence: Sequence[Found], *, join: bool = False, least: int = 1, skim: str = ""
+    ) -> "Shelf":
+        """With `join`, passages that follow each other in a source are shown as one.
+
+        With `skim`, each is abridged to what it says of that topic.
+        """
         groups = (_excerpts(evidence) if join else [[each] for each in evidence])[:MAX_LABELS]
         known: dict[str, str] = {}
-        items = ((show(group, f"P{n}", known), group) for n, group in enumerate(groups, 1))
+        items = ((show(group, f"P{n}", known, skim), group) for n, group in enumerate(groups, 1))
         return cls(items, least=least)
 
     def chosen(self, names: Iterable[str]) -> list[Found]:
@@ -56,13 +62,13 @@ class Shelf:
         return next(holders, "")
 
 
-def unlabelled(evidence: Iterable[Found]) -> Elastic:
+def unlabelled(evidence: Iterable[Found], skim: str = "") -> Elastic:
     """Passages for a model that reads them and cites none."""
     known: dict[str, str] = {}
-    return Elastic(show([each], "", known) for each in evidence)
+    return Elastic(show([each], "", known, skim) for each in evidence)
 
 
-def show(group: Sequence[Found], label: str, known: dict[str, str]) -> str:
+def show(group: Sequence[Found], label: str, known: dict[str, str], skim: str = "") -> str:
     """`known` collects the prompt's sources by title, so that each one's site is named once."""
     source, first = group[0].source, group[0].evidence
     is_known = bool(source.title) and known.get(source.title) == source.id
@@ -73,9 +79,10 @@ def show(group: Sequence[Found], label: str, known: dict[str, str]) -> str:
         headings.pop()
     if headings and source.title.startswith(headings[0]):
         headings.pop(0)
+    text = "\n\n".join(each.evidence.quote for each in group)
     return tag(
         "passage",
-        "\n\n".join(each.evidence.quote for each in group),
+        abridged(text, f"{skim} {group[0].query}") if skim else text,
         label=label,
         source=source.title,
         origin="calculation" if source.kind == "calculation" else "" if is_known else site,

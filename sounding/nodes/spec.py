@@ -206,4 +206,4 @@ async def _evidence(step: Step, goal: str) -> Elastic:
         added += outcome.evidence
     pool = await asyncio.to_thread(ranked, (await step.pool()).values(), step.brief.query)
     allowance = max(step.limits.evidence_tokens // 2, _LEAST_SURVEY)
-    return unlabelled(within(spread([*added, *pool]), allowance))
+    return unlabelled(within(spread([*added, *pool]), allowance), step.skim(goal))

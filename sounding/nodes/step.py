@@ -61,6 +61,12 @@ class Step:
     def ablates(self, part: Ablation) -> bool:
         return part in self.session.settings.ablate
 
+    def skim(self, topic: str = "") -> str:
+        """What to abridge passages to, for a role that cites none. Only a quick run skims."""
+        if self.session.settings.depth != "quick":
+            return ""
+        return f"{self.brief.query} {self.brief.translation} {topic}"
+
     def say(self, key: str, **values: str) -> str:
         """Fixed wording, in the report's language."""
         return fill(self.brief.labels, key, **values)
@@ -98,7 +104,8 @@ class Step:
     ) -> R:
         """A model's reply. Each elastic variable learns how much of it was shown."""
         session = self.session
-        variables = {"brief": self.brief, "today": session.run.date, **variables}
+        common = {"brief": self.brief, "today": session.run.date, "skims": bool(self.skim())}
+        variables = {**common, **variables}
         request = Request(role, self.path, template, variables, reply, choices or {}, check, share)
 
         async def make(spent: Spent) -> object:

@@ -186,7 +186,7 @@ async def _select(
     is_last = state["round"] + 1 >= job.rounds
     if is_last and not fresh:
         return [], {"done": True}
-    shelf = Shelf.of(fresh)
+    shelf = Shelf.of(fresh, skim=step.skim(job.goal))
     reply = await step.ask(
         "search",
         "search_select",
