@@ -29,15 +29,16 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 def clean(text: str) -> str:
     """Text that can be stored and printed: composed, without controls or lone surrogates."""
-    if text.isascii() and text.isprintable():
-        return text
-    text = _COLOUR_CODE.sub("", text).replace("\xa0", " ")
-    return unicodedata.normalize("NFC", _SURROGATE.sub("\ufffd", _INVISIBLE.sub("", text)))
+    if not text.replace("\n", "").isprintable():
+        text = _COLOUR_CODE.sub("", text).replace("\xa0", " ")
+        text = _SURROGATE.sub("\ufffd", _INVISIBLE.sub("", text))
+    return unicodedata.normalize("NFC", text)
 
 
 def unwrapped(text: str) -> str:
     """The text on one line. Where words have no spaces, a line break leaves none."""
-    return squeeze(_WRAP_IN_IDEOGRAPHS.sub("", text) if "\n" in text else text)
+    may_wrap = "\n" in text and not text.isascii()
+    return squeeze(_WRAP_IN_IDEOGRAPHS.sub("", text) if may_wrap else text)
 
 
 def name_of(uri: str) -> str:

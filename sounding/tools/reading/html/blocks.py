@@ -10,20 +10,29 @@ from lxml.html import HtmlElement
 from sounding.tools.reading.draft import Draft, Kind
 from sounding.tools.reading.html import tables
 
-_UNSEEN = (
-    "//script|//style|//template|//svg|//iframe|//select|//textarea|//button|//rt|//rp|//del"
-    "|//annotation|//annotation-xml|//video|//audio|//*[@hidden][@hidden!='until-found']"
-    "|//sup[.//a[contains(@href,'#')]]|//a[starts-with(@href,'#')][sup][not(text())]"
-    "|//a[@role='doc-noteref' or contains(@class,'footnote-ref')]"
+_UNSEEN_TAGS = (
+    *("script", "style", "template", "svg", "iframe", "select", "textarea", "button", "rt", "rp"),
+    *("del", "annotation", "annotation-xml", "video", "audio"),
 )
+_HIDDEN = "descendant-or-self::*/@hidden[.!='until-found']/.."
+_STYLED = "descendant-or-self::*/@style/.."
+_PLAIN_TAGS = ("span", "code", "em")
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _MARK = re.compile(r"\s*(?:[¶§#↑↩^🔗]\ufe0e?|\[[\d*]{1,3}\])\s*")
-_SELF_CLOSED = re.compile(r"<(title|script|style|textarea|iframe|a)\b([^<>]*)/>", re.IGNORECASE)
+_SELF_CLOSED = re.compile(r"<(title|script|style|textarea|iframe|a)\b([^<>]*+)(?<=/)>", re.I)
 _PAGE_END = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
-_BLOCK_TAG = re.compile(
-    "address|article|aside|blockquote|body|caption|center|d[dlt]|details|div|fieldset|figcaption"
-    "|figure|footer|form|h[1-6r]|header|legend|li|main|nav|[ou]l|p|pre|section|summary|table|t[dhr]"
+_HEADINGS = {f"h{level}": level for level in range(1, 7)}
+_BLOCK_TAGS = {
+    *("address", "article", "aside", "blockquote", "body", "caption", "center", "dd", "details"),
+    *("div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hr"),
+    *("legend", "li", "main", "nav", "noscript", "ol", "p", "pre", "section", "summary", "table"),
+    *("td", "th", "tr", "ul", *_HEADINGS),
+}
+_KINDS: dict[str, Kind] = {"pre": "code", "li": "item", "dt": "item"}
+_CLASSES = etree.ElementDefaultClassLookup(
+    HtmlElement, html.HtmlComment, html.HtmlProcessingInstruction, html.HtmlEntity
 )
+"""lxml.html's own look-up calls Python for every element that is touched."""
 _CHROME = {"nav", "footer", "navigation", "contentinfo", "banner", "search", "noscript"}
 
 
@@ -41,6 +50,7 @@ class Block:
 
 def parse(markup: str) -> HtmlElement:
     parser = html.HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True)
+    parser.set_element_class_lookup(_CLASSES)
     markup = _PAGE_END.sub("", _SELF_CLOSED.sub(_opened_and_closed, markup))
     try:
         return html.document_fromstring(markup.encode(), parser)
@@ -50,22 +60,39 @@ def parse(markup: str) -> HtmlElement:
 
 def _opened_and_closed(tag: re.Match[str]) -> str:
     """XHTML's <title/> would swallow the page. In <a href=/x/>, the slash closes nothing."""
-    return f"<{tag[1]}{tag[2]}></{tag[1]}>" if tag[2][-1:] in " \"'" else tag[0]
+    name, attributes = tag[1], tag[2][:-1]
+    return f"<{name}{attributes}></{name}>" if attributes[-1:] in " \"'" else tag[0]
 
 
 def prune(root: HtmlElement) -> None:
     """Remove what is not shown, and footnote marks and permalinks, which are not text."""
     size = len(root.text_content())
-    hidden = [each for each in root.xpath("//*[@style]") if _HIDING_STYLE.search(each.get("style"))]
-    marks = [each for each in root.xpath("//a[@href]") if _MARK.fullmatch(each.text_content())]
-    for element in (*root.xpath(_UNSEEN), *hidden, *marks):
+    styled = (each for each in root.xpath(_STYLED) if _HIDING_STYLE.search(each.get("style")))
+    marks = filter(_is_mark, root.iter("a", "sup"))
+    for element in (*root.iter(*_UNSEEN_TAGS), *root.xpath(_HIDDEN), *styled, *marks):
         is_whole_page = element.find(".//p") is not None and len(element.text_content()) > size / 2
         if element.getparent() is not None and not is_whole_page:
             element.drop_tree()
 
 
-def blocks(root: HtmlElement) -> list[Block]:
+def _is_mark(element: HtmlElement) -> bool:
+    if element.tag == "sup":
+        return any("#" in link.get("href", "") for link in element.iter("a"))
+    if element.get("role") == "doc-noteref" or "footnote-ref" in element.get("class", ""):
+        return True
+    if (target := element.get("href")) is None:
+        return False
+    if not len(element):
+        return bool(_MARK.fullmatch(element.text or ""))
+    is_raised = target.startswith("#") and element.xpath("sup and not(text())")
+    return bool(is_raised or _MARK.fullmatch(element.text_content()))
+
+
+def blocks(root: HtmlElement, *, may_flatten: bool = False) -> list[Block]:
+    """With `may_flatten` the tree loses its plain inline tags, and is then quicker to walk."""
     prune(root)
+    if may_flatten:
+        etree.strip_tags(root, *_PLAIN_TAGS)
     walk = _Walk()
     walk.element(root, Block("prose"))
     walk.flush(Block("prose"))
@@ -97,7 +124,7 @@ class _Walk:
             self._line_break(outer)
         elif tag == "table" and tables.holds_data(element):
             self._table(element, outer)
-        elif _BLOCK_TAG.fullmatch(tag) or tag == "noscript":
+        elif tag in _BLOCK_TAGS:
             if outer.kind == "code":
                 self._contents(element, outer)
                 self._parts.append("\n")
@@ -115,6 +142,8 @@ class _Walk:
             self._open_links -= is_link
 
     def flush(self, like: Block) -> None:
+        if not self._parts:
+            return
         text = "".join(self._parts)
         if text.strip():
             self.found.append(Block(like.kind, text, like.level, self._linked, like.is_chrome))
@@ -160,7 +189,8 @@ def _inside(element: HtmlElement, outer: Block) -> Block:
     """What the text in a block element is."""
     tag = str(element.tag)
     is_chrome = outer.is_chrome or tag in _CHROME or element.get("role") in _CHROME
-    if re.fullmatch(r"h\d", tag):
-        return Block("heading", level=int(tag[1]), is_chrome=is_chrome)
-    kinds: dict[str, Kind] = {"pre": "code", "li": "item", "dt": "item"}
-    return Block(kinds.get(tag, outer.kind), level=outer.level, is_chrome=is_chrome)
+    if tag in _HEADINGS:
+        return Block("heading", level=_HEADINGS[tag], is_chrome=is_chrome)
+    if is_chrome == outer.is_chrome and tag not in _KINDS:
+        return outer
+    return Block(_KINDS.get(tag, outer.kind), level=outer.level, is_chrome=is_chrome)

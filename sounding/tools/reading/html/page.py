@@ -18,13 +18,15 @@ from sounding.tools.reading.draft import Draft
 from sounding.tools.reading.fields import author_names, iso_date
 from sounding.tools.reading.html.blocks import Block, blocks, parse, write
 
-_HIGHLIGHT = "sounding-highlight"
+_MAY_HIDE = "descendant::span[@style or @hidden]"
 _PROBE = 16
 _SURE = 48
 """A block of this many letters does not match the article by chance."""
 _SHORTEST_ARTICLE = 250
 _FEW_LINKS = 0.02
-_MAIN = "//main|//*[@role='main']"
+_MAIN = "descendant::main|descendant::*/@role[.='main']/.."
+_MENUS = "descendant::nav|descendant::*/@role[.='navigation']/.."
+_LINKED = "descendant::a[@href]/descendant::text()"
 _LONG = 12_000
 """Characters in a main part beside which the odd caption or notice no longer matters."""
 _PROSE_LINKS = 0.15
@@ -38,40 +40,48 @@ _NOT_LETTERS = re.compile(r"[\W_]+")
 
 def read(markup: str, uri: str) -> Document:
     root = parse(markup)
-    for listing in root.xpath("//pre|//code"):  # highlighting can be most of a page's elements
-        for span in listing.xpath(".//span[not(@style or @hidden)]"):
-            span.tag = _HIGHLIGHT
-    etree.strip_tags(root, _HIGHLIGHT)
+    _drop_highlighting(root)
     draft = Draft(uri)
     if (main := _long_main(root)) is None:
         _describe(draft, deepcopy(root))
         write(draft, _main(blocks(root), root))
     else:
         _describe(draft, _abridged(root))
-        write(draft, (b for b in blocks(main) if not b.is_chrome and not _is_link(b)))
+        found = blocks(main, may_flatten=True)
+        write(draft, (block for block in found if not block.is_chrome and not _is_link(block)))
     return draft.finish()
+
+
+def _drop_highlighting(root: HtmlElement) -> None:
+    """It can be most of a page's elements. A listing that may hide a part is left as it is."""
+    careful = {each for span in root.xpath(_MAY_HIDE) for each in span.iterancestors()}
+    for listing in list(root.iter("pre", "code")):
+        if listing not in careful:
+            etree.strip_tags(listing, "span")
 
 
 def _long_main(root: HtmlElement) -> HtmlElement | None:
     """The part that the page calls main, if it is long prose with no one else's words in it."""
     marked = root.xpath(_MAIN)
-    if len(marked) != 1 or marked[0].xpath(".//form|.//script"):
+    if len(marked) != 1 or next(marked[0].iter("form", "script"), None) is not None:
         return None
     main: HtmlElement = marked[0]
     size = len(main.text_content())
     if size < max(_LONG, len(root.text_content()) / 2) or len(main.findall(".//article")) > 1:
         return None
     names = " ".join(f"{e.get('class')} {e.get('id')}" for e in main.iter(*_BOXES))
-    linked = sum(map(len, main.xpath(".//a[@href]//text()", smart_strings=False)))
+    linked = sum(map(len, main.xpath(_LINKED, smart_strings=False)))
     return None if _ASIDES.search(names) or linked > _PROSE_LINKS * size else main
 
 
 def _abridged(root: HtmlElement) -> HtmlElement:
-    """A copy of the page without the middle of its main part."""
+    """A copy of the page without its menus and the middle of its main part."""
     copy = deepcopy(root)
     (main,) = copy.xpath(_MAIN)
     for element in list(main.iter("p", "pre", "dl", "table"))[_ENDS:-_ENDS]:
         element.clear()
+    for menu in copy.xpath(_MENUS):
+        menu.clear()
     return copy
 
 
