@@ -18,6 +18,7 @@ from langgraph.types import Command
 
 from sounding import publish
 from sounding.api import stored
+from sounding.api.warming import warm_up
 from sounding.domain.errors import InputError, SoundingError
 from sounding.domain.report import Report
 from sounding.domain.run import Run
@@ -192,6 +193,8 @@ async def drive(
     try:
         async for news in graph.astream(start, config, stream_mode="custom"):
             report(news)
+            if news.get("stage") == "planner":
+                warm_up()
         return await _result(storage, run, await stored.state_of(storage, run))
     except InputError:
         raise

@@ -75,10 +75,14 @@ class Client:
                 endpoint = serve(None if self.name == LOCAL else Path(self.name))
                 url, key, concurrency = endpoint.base_url, endpoint.api_key, 1
                 self.window, self._price = endpoint.window, (0.0, 0.0)
+
+            async def bearer() -> str:  # being async, it spares building a blocking client too
+                return (key or "none").strip()
+
             model = ChatOpenAI(
                 model=self.name,
                 base_url=url or "https://api.openai.com/v1",
-                api_key=lambda: (key or "none").strip(),
+                api_key=bearer,
                 timeout=timeout,
                 max_retries=0,
                 use_responses_api=False,

@@ -19,10 +19,11 @@ from sounding.tools.library import best_passages
 from sounding.tools.passages import passages
 
 _OPENED = 3
-_MOST_READ = 500
 _OPENING = 2
 _SUBSTANTIAL = 300
 """Characters in a passage that is more than a title or a header."""
+_SHORT_PASSAGE = 150
+"""In tokens. No source gives more passages than would fill the allowance at this length."""
 _ADDED = 2
 
 
@@ -67,28 +68,32 @@ async def gather(step: Step, spec: Spec, unit: Unit, rubrics: Rubrics) -> tuple[
         pool = await asyncio.to_thread(
             ranked, pool, query := f"{unit.query} {step.brief.translation}"
         )
-    found: Sequence[Found] = ()
-    if plan.queries and step.limits.researcher_rounds:
-        job = Job(
-            goal=" ".join([f"{unit.title}:", *(plan.open_questions or unit.questions)]),
-            rounds=step.limits.researcher_rounds,
-            queries=tuple((query.source, query.text) for query in plan.queries),
-            rubrics=rubrics,
-            selects=step.limits.researcher_rounds > 1,
-        )
-        outcome = await search(step.at("search"), job)
-        if outcome.failure:
-            step.lose(step.printable(unit.title), outcome.failure)
-        found = outcome.evidence
-    core = distinct([*within(found, allowance // 3), *within(pool, allowance // 2)])
-    opened = await _opened(step, shelf.chosen(plan.read_whole), query)
-    opened = distinct([*core, *opened])[len(core) :]
-    nearby = await _neighbours(step, core)
-    evidence = within(
-        distinct([*core, *within(opened, allowance // 3), *found, *nearby, *pool]), allowance
+    found, opened = await asyncio.gather(
+        _searched(step, unit, plan, rubrics), _opened(step, shelf.chosen(plan.read_whole), query)
     )
+    core = distinct([*within(found, allowance // 3), *within(pool, allowance // 2)])
+    opened = distinct([*core, *opened])[len(core) :]
+    wanted = distinct([*core, *within(opened, allowance // 3), *found])
+    if len(evidence := within(wanted, allowance)) == len(wanted):
+        evidence = within(distinct([*wanted, *await _neighbours(step, core), *pool]), allowance)
     computed = await calculations(step.at("calculate"), plan.calculations, evidence)
     return unit, computed + evidence
+
+
+async def _searched(step: Step, unit: Unit, plan: Preparation, rubrics: Rubrics) -> Sequence[Found]:
+    if not (plan.queries and step.limits.researcher_rounds):
+        return ()
+    job = Job(
+        goal=" ".join([f"{unit.title}:", *(plan.open_questions or unit.questions)]),
+        rounds=step.limits.researcher_rounds,
+        queries=tuple((query.source, query.text) for query in plan.queries),
+        rubrics=rubrics,
+        selects=step.limits.researcher_rounds > 1,
+    )
+    outcome = await search(step.at("search"), job)
+    if outcome.failure:
+        step.lose(step.printable(unit.title), outcome.failure)
+    return outcome.evidence
 
 
 async def _opened(step: Step, chosen: Sequence[Found], query: str) -> list[Found]:
@@ -96,14 +101,14 @@ async def _opened(step: Step, chosen: Sequence[Found], query: str) -> list[Found
 
     Each source's opening leads: it often sums the source up in words that no query guesses.
     """
-    openings, opened = [], []
+    openings, opened, most = [], [], step.limits.evidence_tokens // _SHORT_PASSAGE
     for found in list({each.source.id: each for each in chosen}.values())[:_OPENED]:
         document = await step.load(Document, found.document)
         spans = await asyncio.to_thread(best_passages, document, query)
         full = [span for span in spans if span.end - span.start > _SUBSTANTIAL]
         first = sorted(full, key=lambda span: span.start)[:_OPENING]
         openings += candidates(document, found.document, first, beside=found.evidence.id)
-        opened += candidates(document, found.document, spans[:_MOST_READ], beside=found.evidence.id)
+        opened += candidates(document, found.document, spans[:most], beside=found.evidence.id)
     return openings + await asyncio.to_thread(ranked, opened, query)
 
 

@@ -1,6 +1,8 @@
 """A source's own sentences as evidence: what is published when a model's words cannot be."""
 
+import asyncio
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 
 from sounding.domain.documents import Document, Segment
@@ -21,8 +23,10 @@ _COMMAND = re.compile(
 
 def quotable(document: Document, start: int, end: int) -> Iterator[tuple[int, int, Segment]]:
     """The whole sentences within a span that can stand in a report."""
-    for segment in document.segments or [Segment(start=0, end=len(document.text))]:
-        if segment.kind in ("prose", "item", "row") and segment.start < end and start < segment.end:
+    segments = document.segments or [Segment(start=0, end=len(document.text))]
+    after = bisect_right(segments, start, key=lambda segment: segment.end)
+    for segment in segments[after : bisect_left(segments, end, key=lambda segment: segment.start)]:
+        if segment.kind in ("prose", "item", "row"):
             text = document.text[segment.start : segment.end]
             spans = [(0, len(text))] if segment.kind == "row" else sentence_spans(text)
             for first, last in spans:
@@ -46,13 +50,20 @@ def narrowed(found: Found, document: Document, start: int, end: int) -> Found:
 
 
 async def sentences_of(step: Step, evidence: Iterable[Found]) -> list[Found]:
-    sentences = []
-    for found in evidence:
-        if found.source.kind != "calculation":
-            document = await step.load(Document, found.document)
-            spans = quotable(document, found.evidence.start, found.evidence.end)
-            sentences += [narrowed(found, document, start, end) for start, end, _ in spans]
-    return sentences
+    read = [
+        (found, await step.load(Document, found.document))
+        for found in evidence
+        if found.source.kind != "calculation"
+    ]
+
+    def split() -> list[Found]:
+        return [
+            narrowed(found, document, start, end)
+            for found, document in read
+            for start, end, _ in quotable(document, found.evidence.start, found.evidence.end)
+        ]
+
+    return await asyncio.to_thread(split)
 
 
 def overlap(one: Iterable[str], other: Iterable[str]) -> float:

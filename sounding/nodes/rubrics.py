@@ -69,10 +69,11 @@ async def _persistent(step: Step, spec: Spec) -> tuple[str, ...]:
 
 
 async def _current(step: Step, state: State, spec: Spec) -> Rubrics:
+    if state["cycle"] >= step.limits.planner_iterations:
+        return Rubrics()  # no Planner is left to read them
     pool = await step.pool()
     suspects = await suspected(step, pool)
-    has_planner = state["cycle"] < step.limits.planner_iterations  # is one left to read the gaps?
-    if not (step.writes and has_planner) or step.ablates("no_rubrics"):
+    if not step.writes or step.ablates("no_rubrics"):
         return Rubrics(conflicts=tuple(suspects))
     doubted = [pool[id_] for each in suspects for side in each.sides for id_ in side if id_ in pool]
     newest = spread(reversed(pool.values()))

@@ -13,25 +13,40 @@ _TURN = re.compile(r"^=== (system|user|assistant) ===\n", re.MULTILINE)
 
 
 @cache
-def load() -> dict[str, list[tuple[str, Template]]]:
-    """Read every template. They are split into messages first, so no value can forge a turn."""
-    texts = {
+def load() -> dict[str, str]:
+    """Read every template's text. Blocks, which rendering then does not."""
+    return {
         file.name.removesuffix(".jinja"): file.read_text("utf-8")
         for file in files(__name__).iterdir()
         if file.name.endswith(".jinja")
     }
-    environment = Environment(
-        loader=DictLoader(texts), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    turns = {name: _TURN.split(text)[1:] for name, text in texts.items()}
-    return {
-        name: [
-            (speaker, environment.from_string(body))
-            for speaker, body in zip(parts[::2], parts[1::2], strict=True)
-        ]
-        for name, parts in turns.items()
-    }
+
+
+def prepare() -> None:
+    """Compile the templates of a run now, rather than each at its first use."""
+    for name in load():
+        if name.startswith("_"):
+            _environment().get_template(name)
+        elif not name.startswith(("dataset_", "judge_")):
+            _turns(name)
 
 
 def render(name: str, variables: Mapping[str, object]) -> list[Message]:
-    return [(speaker, body.render(variables).strip()) for speaker, body in load()[name]]
+    return [(speaker, body.render(variables).strip()) for speaker, body in _turns(name)]
+
+
+@cache
+def _turns(name: str) -> list[tuple[str, Template]]:
+    """A template is split into messages before it is filled, so no value can forge a turn."""
+    parts = _TURN.split(load()[name])[1:]
+    return [
+        (speaker, _environment().from_string(body))
+        for speaker, body in zip(parts[::2], parts[1::2], strict=True)
+    ]
+
+
+@cache
+def _environment() -> Environment:
+    return Environment(
+        loader=DictLoader(load()), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )

@@ -4,6 +4,7 @@ import base64
 import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -35,6 +36,34 @@ class Passage:
 def to_html(report: Report) -> str:
     layout = Layout(report)
     style, script = _asset("report.css"), _asset("report.js")
+    return (
+        _environment()
+        .get_template("report.html")
+        .render(
+            report=report,
+            page=layout.page(),
+            say=layout.say,
+            direction=direction(report.language),
+            passages=list(_passages(layout)),
+            roadmap=draw(report.tasks),
+            style=style,
+            script=script,
+            policy=(
+                f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
+                "img-src data:; base-uri 'none'; form-action 'none'"
+            ),
+        )
+    )
+
+
+def prepare() -> None:
+    """Compile the templates now, which takes longer than filling them."""
+    for name in _environment().list_templates(["html"]):
+        _environment().get_template(name)
+
+
+@cache
+def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("sounding.publish", "assets"),
         autoescape=True,
@@ -44,20 +73,7 @@ def to_html(report: Report) -> str:
         keep_trailing_newline=True,
     )
     environment.filters.update(one_line=one_line, printable=printable, state_label=state_label)
-    return environment.get_template("report.html").render(
-        report=report,
-        page=layout.page(),
-        say=layout.say,
-        direction=direction(report.language),
-        passages=list(_passages(layout)),
-        roadmap=draw(report.tasks),
-        style=style,
-        script=script,
-        policy=(
-            f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
-            "img-src data:; base-uri 'none'; form-action 'none'"
-        ),
-    )
+    return environment
 
 
 def _passages(layout: Layout) -> Iterator[Passage]:

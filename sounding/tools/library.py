@@ -93,10 +93,13 @@ class Library:
     async def search(self, source: str, query: str, limit: int, policy: Policy) -> Results:
         if source == DOCS:
             return await asyncio.to_thread(self._search_documents, query, limit, policy)
-        findings = await self._online(policy).search(source, query, limit)
-        matches = await asyncio.to_thread(
-            lambda: [(d, best_passages(d, query)[:PASSAGES_PER_RESULT]) for d in findings.documents]
-        )
+
+        @cache
+        def best(document: Document) -> list[Passage]:
+            return best_passages(document, query)[:PASSAGES_PER_RESULT]
+
+        findings = await self._online(policy).search(source, query, limit, study=best)
+        matches = await asyncio.to_thread(lambda: [(d, best(d)) for d in findings.documents])
         unread = [problem for document, _ in matches for problem in unread_parts(document)]
         return Results(matches, [*findings.problems, *unread], findings.refused, findings.provider)
 

@@ -3,12 +3,14 @@
 import re
 import unicodedata
 from functools import cache, lru_cache
+from itertools import chain
 
 import tantivy
 
 from sounding.domain.text import IDEOGRAPHS, UNSPACED_ALPHABETS
 
 _LONGEST_WORD = 60
+_LONGEST_REMEMBERED = 40
 _PAIRED = f"{IDEOGRAPHS}{UNSPACED_ALPHABETS}\uac00-\ud7a3"
 _INDIC = "\u0900-\u0963\u0966-\u0dff"
 _TOKEN = re.compile(rf"([{_PAIRED}]+)|(\d+(?:[.,]\d+)+|(?:[^\W_{_PAIRED}]|[{_INDIC}])+)")
@@ -42,10 +44,13 @@ _STOP_PHRASES = re.compile(
 
 def terms(text: str) -> list[str]:
     """The text's terms in order, as the index sees them."""
+    chunks = text.split()
+    if max(map(len, chunks), default=0) <= _LONGEST_REMEMBERED:
+        return list(chain.from_iterable(map(_remembered, chunks)))
     return [
         term
-        for chunk in text.split()
-        for term in (_remembered(chunk) if len(chunk) < 24 else _chunk_terms(chunk))
+        for chunk in chunks
+        for term in (_remembered if len(chunk) <= _LONGEST_REMEMBERED else _chunk_terms)(chunk)
     ]
 
 
@@ -64,6 +69,8 @@ def query_terms(query: str) -> list[str]:
 
 
 def _chunk_terms(chunk: str) -> tuple[str, ...]:
+    if (word := chunk.strip(".,:;()")).isascii() and word.isalpha():
+        return (_stem(word[:_LONGEST_WORD].lower()),)
     return tuple(term for token in _TOKEN.findall(_fold(chunk)) for term in _token_terms(*token))
 
 

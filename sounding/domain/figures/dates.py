@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import cache
 
 from sounding.domain.figures.chinese import han_value
 from sounding.domain.figures.figure import Amount, Day, Figure
@@ -50,6 +51,7 @@ _PATTERNS = (
 )
 
 
+@cache
 def date_finders() -> list[re.Pattern[str]]:
     """Patterns for `read_date`, the fullest spelling first."""
     return [re.compile(pattern, re.IGNORECASE) for pattern in _PATTERNS]

@@ -25,6 +25,8 @@ from sounding.tools.reading.extraction import Job
 _WORKERS = 2
 _PATIENCE = 1.5
 """Seconds that a web page waits for the busy worker before a second one is worth its memory."""
+_BUFFER = 1 << 18
+"""A reply is read in few pieces, since each has to wait for the interpreter's lock."""
 _START = (
     "import sys; sys.path += sys.argv[1:]; from sounding.tools.reading.worker import serve; serve()"
 )
@@ -60,6 +62,7 @@ class _Worker:
         own_folder = str(Path(__file__).parents[3])
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", _START, own_folder, *map(str, filter(None, sys.path))],
+            bufsize=_BUFFER,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -69,7 +72,7 @@ class _Worker:
     def is_alive(self) -> bool:
         return self._process.poll() is None
 
-    def ask(self, what: str, job: Job) -> dict[str, Any]:
+    def ask(self, what: str, job: Job) -> bytes:
         assert self._process.stdin and self._process.stdout
         seconds = limits.MAX_OCR_SECONDS if job.ocr else limits.MAX_SECONDS
         late = threading.Event()
@@ -84,8 +87,9 @@ class _Worker:
         try:
             pickle.dump((what, job, seconds), self._process.stdin)
             self._process.stdin.flush()
-            reply: dict[str, Any] = json.loads(self._process.stdout.readline())
-        except (OSError, ValueError) as error:
+            if not (reply := self._process.stdout.readline()).endswith(b"\n"):
+                raise EOFError
+        except (OSError, EOFError) as error:
             cause = f"it took over {seconds:g} s to read" if late.is_set() else "its reader crashed"
             raise InterruptedReadError(job.uri, cause) from error
         finally:
@@ -111,12 +115,12 @@ class _Pool:
         with self._turn(job), self._places:
             worker = self._take(job.uri)
             try:
-                reply = worker.ask(what, job)
+                line = worker.ask(what, job)
             except BaseException:
                 worker.stop()
                 raise
             self._idle.append(worker)
-        if "cause" in reply:
+        if "cause" in (reply := json.loads(line)):
             fault = InterruptedReadError if reply["may_pass"] else UnreadableError
             raise fault(job.uri, reply["cause"])
         return reply["result"]

@@ -2,7 +2,7 @@
 
 import asyncio
 import calendar
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from sounding.domain.base import Data
@@ -23,6 +23,8 @@ from sounding.tools.web.shelf import RefusedError, Shelf
 from sounding.tools.web.sources import WEB, Sources
 
 __all__ = ["Findings", "Web"]
+
+Study = Callable[[Document], object]
 
 _WEB = "A general web search engine: news, documentation, official sites. Any language."
 _SPARES = 3
@@ -62,8 +64,13 @@ class Web:
         named = await self._sources.named()
         return {name: first.description or _WEB for name, (first, *_) in named.items()}
 
-    async def search(self, source: str, query: str, limit: int) -> Findings:
-        """Up to `limit` whole documents, best first. Raises CallError if no provider answered."""
+    async def search(
+        self, source: str, query: str, limit: int, study: Study = lambda _: None
+    ) -> Findings:
+        """Up to `limit` whole documents, best first. Raises CallError if no provider answered.
+
+        `study` is called in a thread with each document, while the others are still being read.
+        """
         if not (searchers := (await self._sources.named()).get(source)):
             raise CallError(f"There is no source named {source!r}.")
         policy, text = self.policy, squeeze(query.encode(errors="ignore").decode())
@@ -73,7 +80,7 @@ class Web:
         asked = Query(text, max(limit * _SPARES, 10), sites, *_days(policy))
         answer = await ask(searchers, asked, self._limits)
         chunks = source in self._sources.own
-        found = await self._collect(iter(answer.records), policy, limit, chunks)
+        found = await self._collect(iter(answer.records), policy, limit, chunks, study)
         problems = (*answer.problems, *found.problems)
         return found.model_copy(update={"provider": answer.provider, "problems": problems})
 
@@ -88,7 +95,7 @@ class Web:
         await self._network.aclose()
 
     async def _collect(
-        self, records: Iterator[Record], policy: Policy, limit: int, chunks: bool
+        self, records: Iterator[Record], policy: Policy, limit: int, chunks: bool, study: Study
     ) -> Findings:
         """Reads in waves, so that the choice does not depend on which page came first.
 
@@ -102,7 +109,9 @@ class Web:
             wave = list(zip(range(limit - len(documents)), records, strict=False))
             if not wave:
                 break
-            for outcome, notes in await asyncio.gather(*(self._try(r, policy) for _, r in wave)):
+            for outcome, notes in await asyncio.gather(
+                *(self._try(r, policy, study) for _, r in wave)
+            ):
                 problems += notes
                 if isinstance(outcome, Document):
                     document = outcome if chunks else self._shelf.first_copy(outcome, policy)
@@ -119,16 +128,18 @@ class Web:
         )
 
     async def _try(
-        self, record: Record, policy: Policy
+        self, record: Record, policy: Policy, study: Study
     ) -> tuple[Document | UnreadableError, list[Problem]]:
         notes: list[Problem] = []
         if record.text and self._sources.has_providers and not urls_in(record.uri):
             # Beside the web, an allow list names sites, and the user's own records are on none.
             policy = policy.model_copy(update={"allow": ()})
         try:
-            return await self._shelf.read(record, policy, notes), notes
+            document = await self._shelf.read(record, policy, notes)
         except UnreadableError as error:
             return error, notes
+        await asyncio.to_thread(study, document)
+        return document, notes
 
 
 def _days(policy: Policy) -> tuple[str, str]:

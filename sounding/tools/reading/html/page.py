@@ -19,6 +19,7 @@ from sounding.tools.reading.fields import author_names, iso_date
 from sounding.tools.reading.html.blocks import Block, blocks, parse, write
 
 _MAY_HIDE = "descendant::span[@style or @hidden]"
+_LEFT_OUT = "sounding-left-out"
 _PROBE = 16
 _SURE = 48
 """A block of this many letters does not match the article by chance."""
@@ -78,10 +79,10 @@ def _abridged(root: HtmlElement) -> HtmlElement:
     """A copy of the page without its menus and the middle of its main part."""
     copy = deepcopy(root)
     (main,) = copy.xpath(_MAIN)
-    for element in list(main.iter("p", "pre", "dl", "table"))[_ENDS:-_ENDS]:
-        element.clear()
-    for menu in copy.xpath(_MENUS):
-        menu.clear()
+    middle = list(main.iter("p", "pre", "dl", "table"))[_ENDS:-_ENDS]
+    for element in (*middle, *copy.xpath(_MENUS)):
+        element.tag = _LEFT_OUT
+    etree.strip_elements(copy, _LEFT_OUT)
     return copy
 
 

@@ -1,0 +1,23 @@
+"""Work that a run would do at first use, done instead while it waits for its first replies."""
+
+import threading
+from functools import cache
+from importlib import import_module
+
+from sounding import prompts
+from sounding.domain.figures import ungrounded
+from sounding.domain.plain import plain
+
+_SAMPLE = "On 3 May 2020, “two” of *them* rose by 4%."
+"""Checking it compiles the patterns for figures, dates, quotations and markup."""
+
+
+@cache
+def warm_up() -> None:
+    threading.Thread(target=_prepare, name="sounding-warm-up").start()
+
+
+def _prepare() -> None:
+    ungrounded(plain(_SAMPLE), [_SAMPLE])
+    prompts.prepare()
+    import_module("sounding.publish.html").prepare()

@@ -1,0 +1,31 @@
+"""Settings of the interpreter that suit a command, and that a library must not make."""
+
+import atexit
+import gc
+import os
+import sys
+from contextlib import suppress
+from importlib import import_module
+
+
+def leave_ascii_locale() -> None:
+    """There Python cannot decode a question or a file name, and only a restart changes that."""
+    if sys.getfilesystemencoding() == "ascii" and os.environ.get("PYTHONUTF8") != "1":
+        command = [sys.executable, *sys.orig_argv[1:]]
+        os.execve(sys.executable, command, {**os.environ, "PYTHONUTF8": "1"})
+
+
+def tune() -> None:
+    atexit.register(gc.freeze)  # the last collections take most of a second, to no end
+    gc.set_threshold(50_000)  # at the default, collecting takes a quarter of the time to import
+    sys.setswitchinterval(0.001)  # so that a thread that ranks text does not hold up replies
+    _spare_numpy()
+
+
+def _spare_numpy() -> None:
+    """LangGraph's store imports sqlite_vec, which loads 13 MB of numpy for an optional helper."""
+    if "numpy" not in sys.modules:
+        sys.modules["numpy"] = None  # type: ignore[assignment]
+        with suppress(ImportError):
+            import_module("sqlite_vec")
+        del sys.modules["numpy"]
