@@ -17,11 +17,11 @@ from langgraph.store.base import BaseStore
 from langgraph.types import Command
 
 from sounding import publish
-from sounding.api import stored
+from sounding.api import audit, stored
 from sounding.api.warming import warm_up
 from sounding.domain.errors import InputError, SoundingError
 from sounding.domain.report import Report
-from sounding.domain.run import Run
+from sounding.domain.run import METHOD, Run
 from sounding.domain.settings import Settings
 from sounding.graph.persistence import Storage, open_storage
 from sounding.graph.runnable import ResearchGraph
@@ -33,6 +33,11 @@ from sounding.nodes.start import amended, in_use, new_run
 T = TypeVar("T")
 StrPath = str | PathLike[str]
 Progress = Callable[[dict[str, Any]], None]
+
+_NOT_RETRACED = (
+    "Another release made this run, so its steps cannot be gone through again. "
+    "Its record is intact, and this is the report that it holds."
+)
 
 
 @dataclass(frozen=True)
@@ -143,13 +148,26 @@ async def aresume(
 
 
 async def areplay(
-    run_id: str, *, out: StrPath | None = None, formats: Sequence[str] = ()
+    run_id: str,
+    *,
+    out: StrPath | None = None,
+    formats: Sequence[str] = (),
+    on_progress: Progress | None = None,
 ) -> Result:
-    """Run the graph again on the recorded replies alone."""
+    """Run the graph again on the recorded replies alone.
+
+    A run that was made with other prompts is verified, and gives the report that it stored.
+    """
     async with stored.opened() as storage:
         run = await stored.require_run(storage, run_id)
-        stored.require_finished(run, await stored.state_of(storage, run))
+        stored.require_finished(run, state := await stored.state_of(storage, run))
         run = await asyncio.to_thread(delivered, run.model_copy(update={"out": ""}), out, formats)
+        if run.method != METHOD:
+            if faults := (await audit.verify(storage, run.id)).faults:
+                raise SoundingError(f"The record of run {run.id} is not intact: {faults[0]}.")
+            if on_progress:
+                on_progress({"warning": _NOT_RETRACED})
+            return await _result(storage, run, state)
         reports: list[Report] = []
 
         def render(report: Report) -> str:

@@ -1,6 +1,7 @@
 """`sounding research`, `resume`, `follow-up` and `replay`."""
 
 import argparse
+from contextlib import closing
 from typing import Any
 
 Commands = Any
@@ -122,5 +123,8 @@ def _replay(args: argparse.Namespace) -> int:
 
     from sounding.api.running import areplay
     from sounding.cli.conducting import deliver
+    from sounding.cli.progress import Display
 
-    return deliver(asyncio.run(areplay(args.run_id, out=args.out)))
+    with closing(Display()) as display:
+        result = asyncio.run(areplay(args.run_id, out=args.out, on_progress=display.show))
+    return deliver(result)

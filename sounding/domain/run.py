@@ -7,12 +7,16 @@ from sounding.domain.base import FORMAT, Data
 from sounding.domain.errors import InputError
 from sounding.domain.settings import Settings
 
+METHOD = 2
+"""Goes up when a release would ask a model anything else, and so cannot retrace earlier runs."""
 MAX_QUESTION = 20_000
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\ufeff]")
 
 
 class Run(Data):
     format: int = FORMAT
+    method: int = 1
+    """The METHOD that the run began under."""
     id: str
     thread: str
     question: str

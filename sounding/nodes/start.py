@@ -14,7 +14,7 @@ from langgraph.types import Overwrite
 
 from sounding.domain.errors import InputError
 from sounding.domain.policy import parse_date
-from sounding.domain.run import Run, checked_question, checked_run_id, new_run_id
+from sounding.domain.run import METHOD, Run, checked_question, checked_run_id, new_run_id
 from sounding.domain.settings import Settings
 from sounding.models import prices
 from sounding.models.choice import LOCAL, choose, is_hosted
@@ -66,6 +66,7 @@ def new_run(question: object, values: Mapping[str, Any], supplied: Supplied) -> 
     """A run that is not yet stored. Blocks, and raises InputError."""
     run_id = checked_run_id(str(values.get("run_id") or new_run_id()))
     return Run(
+        method=METHOD,
         id=run_id,
         thread=str(values.get("thread_id") or run_id),
         question=checked_question(question),

@@ -4,11 +4,17 @@ Never make it again: a change that fails here breaks the runs that users have st
 """
 
 import json
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from sounding import prompts
+from sounding.domain.base import digest
 from sounding.domain.report import Report
+from sounding.domain.run import METHOD
+from sounding.home import home
 from sounding.publish import write
 
 FILE = Path(__file__).with_name("format_1.json")
@@ -59,3 +65,24 @@ def test_its_report_opens_whole(cli, tmp_path):
 def test_it_can_be_passed_on(cli, tmp_path):
     assert cli("export", "bridge", tmp_path / "run.json").code == 0
     assert holds(json.loads((tmp_path / "run.json").read_bytes())["contents"], CONTENTS)
+
+
+def test_its_replay_is_the_stored_report_and_says_so(cli, tmp_path):
+    shown = cli("replay", "bridge", "--out", tmp_path)
+    assert (shown.code, shown.out) == (0, CONTENTS["state"]["markdown"])
+    assert (tmp_path / "report.md").read_text("utf-8") == shown.out
+    assert "Another release made this run" in shown.err
+
+
+def test_it_is_not_replayed_once_altered(cli, tmp_path):
+    with closing(sqlite3.connect(home() / "runs.sqlite")) as database, database:
+        database.execute("UPDATE store SET value = replace(value, '4,000', '9,000')")
+    shown = cli("replay", "bridge", "--out", tmp_path)
+    assert shown.code == 1 and "not intact" in shown.err
+    assert not (tmp_path / "report.md").exists()
+
+
+def test_prompts_do_not_change_within_a_method():
+    """When this fails, raise METHOD, or replays of stored runs will look for other requests."""
+    texts = {n: t for n, t in prompts.load().items() if not n.startswith(("dataset_", "judge_"))}
+    assert (METHOD, digest(texts)[:12]) == (2, "387c7274920d")
