@@ -1,6 +1,6 @@
 """Sounding's tokens, time, memory and checkpoints, beside two peers. The model is scripted.
 
-python -m benchmarks.speed [--peers DIR] [--only PART ...] [--trace]
+python -m benchmarks.speed [--peers DIR] [--only PART ...] [--runs N] [--trace]
 """
 
 import argparse
@@ -28,12 +28,13 @@ def help_seconds() -> float:
 
 def measure(args: argparse.Namespace) -> None:
     began, count = time.monotonic(), peers.token_counter(args.peers)
-    laps = {}
-    for agent in (each for each in race.AGENTS if each in args.only):
+    runs: dict[str, list[race.Lap]] = {each: [] for each in race.AGENTS if each in args.only}
+    for agent in [*runs] * args.runs:  # in turn, so that a slow spell of the machine hits all
         print(f"Running {agent}", file=sys.stderr)
-        laps[agent] = race.lap(agent, args.manual, args.peers, count)
+        runs[agent].append(race.lap(agent, args.manual, args.peers, count))
         if args.trace:
-            print(laps[agent].trace, file=sys.stderr)
+            print(runs[agent][-1].trace, file=sys.stderr)
+    laps = {agent: race.typical(each) for agent, each in runs.items()}
     sizes = []
     for iterations, units in storage.SIZES if "checkpoints" in args.only else ():
         print(f"Running a deep run of {iterations} iterations", file=sys.stderr)
@@ -53,6 +54,7 @@ def main() -> None:
     add("--peers", type=Path, default=Path(tempfile.gettempdir(), "peers"), help="their folder")
     add("--manual", type=Path, default=Path("/usr/share/doc/python3/html"), help="Python's manual")
     add("--only", nargs="+", choices=_PARTS, default=_PARTS)
+    add("--runs", type=int, choices=(1, 3, 5, 7, 9), default=5, help="of each agent; default: 5")
     add("--trace", action="store_true", help="show each run call by call, and tokens by job")
     add("--isolated", action="store_true", help=argparse.SUPPRESS)
     args = parser.parse_args()

@@ -3,8 +3,8 @@
 import json
 import sys
 import tempfile
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchmarks.speed import peers, process, timeline
@@ -33,6 +33,15 @@ class Lap:
     """Seconds from the start of the process to its first model call."""
     path: float
     trace: str
+    spread: tuple[float, float] = (0.0, 0.0)
+    """The least and the greatest wall time of the laps that this one stands for."""
+
+
+def typical(laps: Sequence[Lap]) -> Lap:
+    """The lap with the median wall time."""
+    laps = sorted(laps, key=lambda each: each.process.seconds)
+    spread = (laps[0].process.seconds, laps[-1].process.seconds)
+    return replace(laps[len(laps) // 2], spread=spread)
 
 
 def model_env(served: World) -> dict[str, str]:

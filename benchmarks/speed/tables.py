@@ -27,7 +27,8 @@ def agents(laps: Mapping[str, Lap]) -> str:
         "Output tokens": lambda x: f"{x.output_tokens:,}",
         "Tokens embedded": lambda x: f"{x.embedded_tokens:,}",
         "Wall time": lambda x: f"{x.process.seconds:.1f} s",
-        "of which start-up": lambda x: f"{x.start_up:.1f} s",
+        "Fastest and slowest run": lambda x: "{:.1f} to {:.1f} s".format(*x.spread),
+        "Start-up": lambda x: f"{x.start_up:.1f} s",
         "Critical path": lambda x: f"{x.path:.1f} s",
         "Peak memory, main process": lambda x: _mb(x.process.main_bytes),
         "Peak memory, workers": lambda x: _mb(x.process.worker_bytes),
@@ -38,13 +39,14 @@ def agents(laps: Mapping[str, Lap]) -> str:
 
 
 def growth(sizes: Sequence[Size]) -> str:
-    header = ["Iterations", "Units", "Pieces of evidence", "Checkpoints", "per piece"]
+    header = ["Iterations", "Units", "Pieces of evidence", "Checkpoints", "per iteration"]
     rows = (
-        [s.iterations, s.units, f"{s.evidence:,}"]
-        + [
-            cell
-            for size in (s.checkpoint_bytes, s.store_bytes)
-            for cell in (f"{size / 1e6:.1f} MB", f"{size / s.evidence / 1e3:.1f} kB")
+        [
+            *(s.iterations, s.units, f"{s.evidence:,}"),
+            f"{s.checkpoint_bytes / 1e6:.1f} MB",
+            f"{s.checkpoint_bytes / s.iterations / 1e3:.0f} kB",
+            f"{s.store_bytes / 1e6:.1f} MB",
+            f"{s.store_bytes / s.evidence / 1e3:.1f} kB",
         ]
         for s in sizes
     )
@@ -56,7 +58,7 @@ def targets(laps: Mapping[str, Lap], help_seconds: float, sizes: Sequence[Size])
     rows: list[tuple[str, float, float, str]] = []
     if ours and peer:
         share = ours.input_tokens / peer.input_tokens
-        rows.append(("Input tokens, of open-deep-research's", share, 0.25, "{:.0%}"))
+        rows.append(("Input tokens, of open-deep-research's", share, 0.25, "{:.1%}"))
     if ours:
         run = ours.process
         working = (run.seconds - ours.start_up) / ours.path
