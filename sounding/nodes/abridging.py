@@ -16,7 +16,7 @@ def abridged(text: str, topic: str) -> str:
         return text
     spans, wanted = sentence_spans(text), set(query_terms(topic))
     sentences = [text[start:end] for start, end in spans]
-    room, kept = _KEPT, []
+    room, kept = _KEPT, list[int]()
     for at in sorted(range(len(spans)), key=lambda at: -_worth(sentences[at], wanted)):
         room -= tokens(sentences[at])
         if room < 0 and kept:

@@ -1,5 +1,6 @@
 """Long pages that mark their main part, and how pages share the reader's workers."""
 
+import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -29,6 +30,13 @@ def test_a_long_main_part_is_kept_whole_with_its_byline_and_date():
     assert (document.authors, document.published) == (("Ada Lind",), "2021-03-04")
 
 
+def test_a_listing_keeps_its_spacing_and_loses_what_it_hides():
+    coloured = '<span class="k">if</span> load:\n    <span class="n">close</span>()'
+    hiding = 'open(<span style="display:none">secret</span><span>gate</span>)'
+    document = page(f"{BODY}<pre>{coloured}</pre><pre>{hiding}</pre>")
+    assert "if load:\n    close()\n\nopen(gate)" in document.text
+
+
 def test_comments_inside_the_main_part_are_left_out():
     remark = "<p>I am a reader, and I think that this bridge was a waste of our money.</p>"
     document = page(f'<article>{BODY}</article><div id="comments">{remark * 3}</div>')
@@ -52,7 +60,7 @@ def test_pages_share_one_worker_until_one_of_them_stalls(monkeypatch):
             if job.data:
                 stalled.set()
             over.wait(30 if job.data else 0.005)
-            return {"result": job.data}
+            return json.dumps({"result": job.data.decode()}).encode()
 
     def read(data):
         return workers.run("document", Job(data, "https://news.example/", "html"))
@@ -61,9 +69,9 @@ def test_pages_share_one_worker_until_one_of_them_stalls(monkeypatch):
     monkeypatch.setattr(pool, "_PATIENCE", 30)
     workers = pool._Pool()
     with ThreadPoolExecutor(3) as threads:
-        assert list(threads.map(read, [b""] * 6)) == [b""] * 6 and len(started) == 1
+        assert list(threads.map(read, [b""] * 6)) == [""] * 6 and len(started) == 1
         monkeypatch.setattr(pool, "_PATIENCE", 0.01)
         slow = threads.submit(read, b"slow")
         stalled.wait(30)
-        assert read(b"") == b"" and len(started) == 2 and not slow.done()
+        assert read(b"") == "" and len(started) == 2 and not slow.done()
         over.set()
