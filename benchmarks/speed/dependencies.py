@@ -12,6 +12,8 @@ from sounding.models.record import Call, Record
 
 _FORK = re.compile(r"task|unit|edit\d+|rubrics|writer|verifier")
 """Places whose branches run side by side."""
+_LAST_EDITS = re.compile(r"edit1/\S+ writer/")
+"""At quick depth the only round of patches is the last, and the Writer works beside it."""
 _BATCH = re.compile(r"(judge|repair|rejudge)\d+")
 
 
@@ -32,6 +34,8 @@ def recorded_path(home: Path, run_id: str) -> float:
 
 
 def _side_by_side(first: str, second: str) -> bool:
+    if _LAST_EDITS.match(" ".join(sorted((first, second)))):
+        return True
     parent = ""
     for one, other in zip(first.split("/"), second.split("/"), strict=False):
         if one != other:

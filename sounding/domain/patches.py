@@ -73,6 +73,13 @@ def releasable(section: Section, directives: Iterable[Directive]) -> set[str]:
     }
 
 
+def undeleted(section: Section, directives: Iterable[Directive]) -> Section:
+    """What is to remain of a section. It stays whole if no claim would."""
+    gone = [id_ for each in directives if each.kind == "delete" for id_ in each.blocks]
+    rest = apply(section, (Patch(block=id_, content=()) for id_ in gone))
+    return rest if rest.claims else section
+
+
 def refusal(
     before: Section, after: Section, entities: Sequence[str], released: Collection[str]
 ) -> str:

@@ -15,6 +15,7 @@ from sounding.domain.patches import (
     move,
     refusal,
     releasable,
+    undeleted,
 )
 from sounding.domain.report import Block, Section, Sentence
 from sounding.domain.rubric import Rubrics
@@ -128,6 +129,7 @@ async def global_editor(state: State, step: Step) -> Next:
             local.setdefault(follow_up.section, []).append(follow_up)
     saved = {id_: await step.save(section) for id_, section in sections.items()}
     journal = await step.folded(state["journal"])
+    is_last = edits == step.limits.editor_rounds
     sends = [
         Send(
             "local_editor",
@@ -137,12 +139,17 @@ async def global_editor(state: State, step: Step) -> Next:
                 journal=journal,
                 edits=edits,
                 sections=state["sections"] | saved,
+                is_last=is_last,
                 directives=[each.model_dump(mode="json") for each in local[id_]],
             ),
         )
         for id_ in sections
         if id_ in local
     ]
+    if sends and is_last:  # only deletions take facts out, so the Writer need not wait
+        lasting = {id_: await step.save(undeleted(sections[id_], local[id_])) for id_ in local}
+        shown = state["sections"] | saved | lasting
+        sends.append(Send("writer", assignment(state, "", journal=journal, sections=shown)))
     return Command(update={"edits": edits, "sections": saved}, goto=sends or "writer")
 
 
@@ -170,6 +177,7 @@ def _moved(
 async def local_editor(state: Assignment, step: Step) -> Next:
     """Patch one section. A patch that loses an entity or evidence is refused."""
     id_, round_ = state["part"], state["edits"]
+    onward = () if state.get("is_last") else "global_editor"
     step = step.at(f"edit{round_}/{id_}", cause=f"edit{round_}")
     spec, draft = await step.load(Spec, state["spec"]), await draft_of(state, step)
     before = await step.load(Section, state["sections"][id_])
@@ -204,7 +212,7 @@ async def local_editor(state: Assignment, step: Step) -> Next:
         )
     except CallError as error:
         step.lose(step.say("stage_editing"), error)
-        return Command()
+        return Command(goto=onward)
     shelf.items.shown = len(shelf.items)  # the section's own sentences show every label
     replaced = [b for b in before.blocks if b.id in {patch.block for patch in reply.patches}]
     unchanged = {
@@ -223,7 +231,7 @@ async def local_editor(state: Assignment, step: Step) -> Next:
         after = await verify(step.at("verify"), after, pool)
         why = refusal(before, after, entities, released)
     step.note("edit", id=id_, refused=why, section=(key := await step.save(after)))
-    return Command() if why else Command(update={"sections": {id_: key}})
+    return Command(update={"sections": {} if why else {id_: key}}, goto=onward)
 
 
 def _reusing(

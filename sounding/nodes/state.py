@@ -58,6 +58,8 @@ class Assignment(State, total=False):
 
     part: str
     directives: list[dict[str, Any]]
+    is_last: bool
+    """Whether this is the last round of editing, beside which the Writer works."""
 
 
 def assignment(state: State, part: str, **fields: Any) -> dict[str, Any]:

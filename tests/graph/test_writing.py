@@ -1,11 +1,12 @@
 import re
+import threading
 
 import pytest
 
 from sounding.domain.length import words
 from tests.corpus import QUESTION, assert_sound, write_corpus
 from tests.graph.models import JOBS, directive, every_role, orders
-from tests.runs import draft, events, in_turn, label, prose, run, texts
+from tests.runs import draft, events, in_turn, label, prose, replay, run, texts
 from tests.scripted import line, outline, paragraph
 
 PROSE_JOBS = ("researcher", "global_editor", "local_editor", "writer", "repair")
@@ -72,6 +73,29 @@ def test_a_directive_lets_evidence_go(one_unit, docs):
     result = run(docs)
     assert_sound(result)
     assert LORRIES not in texts(result) and "traffic.rst" not in result.markdown
+
+
+@pytest.mark.parametrize("rounds", [1, 2])
+def test_the_writer_works_beside_the_last_edits_on_what_will_remain(one_unit, docs, rounds):
+    is_writing, waited = threading.Event(), []
+    quiet = [orders(directive("S1.1", "S1.1-b1"))] * (rounds - 1)
+
+    def patches(call):
+        if "- delete" not in call.user:
+            return {}
+        waited.append(is_writing.wait(30))
+        return {"S1.1-b2": []}
+
+    edit(one_unit, None, patches)
+    last = orders(directive("S1.1", "S1.1-b2", kind="delete"))
+    one_unit.script["global_editor"] = in_turn(*quiet, last)
+    one_unit.script["writer"] = lambda call: is_writing.set()
+    result = run(docs, limits={"editor_rounds": rounds})
+    (writing,) = one_unit.of("writer")
+    assert waited == [True] and TOLLS in writing.user and LORRIES not in writing.user
+    assert texts(result) == [TOLLS, TOLLS]
+    assert_sound(result)
+    assert replay(result).markdown == result.markdown
 
 
 def test_an_edit_that_loses_a_required_entity_is_refused(one_unit, docs):
