@@ -18,7 +18,6 @@ def leave_ascii_locale() -> None:
 def tune() -> None:
     atexit.register(gc.freeze)  # the last collections take most of a second, to no end
     gc.set_threshold(50_000)  # at the default, collecting takes a quarter of the time to import
-    sys.setswitchinterval(0.001)  # so that a thread that ranks text does not hold up replies
     _spare_numpy()
 
 

@@ -11,6 +11,7 @@ from sounding.domain.text import IDEOGRAPHS, UNSPACED_ALPHABETS
 
 _LONGEST_WORD = 60
 _LONGEST_REMEMBERED = 40
+_LONGEST_PASSAGE = 2000
 _PAIRED = f"{IDEOGRAPHS}{UNSPACED_ALPHABETS}\uac00-\ud7a3"
 _INDIC = "\u0900-\u0963\u0966-\u0dff"
 _TOKEN = re.compile(rf"([{_PAIRED}]+)|(\d+(?:[.,]\d+)+|(?:[^\W_{_PAIRED}]|[{_INDIC}])+)")
@@ -61,6 +62,16 @@ def content_terms(text: str) -> list[str]:
     return [
         term for run, word in tokens if word not in stop_words for term in _token_terms(run, word)
     ]
+
+
+def subject_of(text: str) -> frozenset[str]:
+    """The distinct content terms. A passage's are remembered, as many sentences are held to it."""
+    return _subject(text) if len(text) <= _LONGEST_PASSAGE else frozenset(content_terms(text))
+
+
+@lru_cache(maxsize=256)
+def _subject(text: str) -> frozenset[str]:
+    return frozenset(content_terms(text))
 
 
 def query_terms(query: str) -> list[str]:

@@ -156,7 +156,9 @@ def _most_cells_occur(table: Block, article: str) -> bool:
 
 
 def _is_link(block: Block) -> bool:
-    return block.kind != "heading" and block.linked > 0.8 * len(squeeze(block.text))
+    if not block.linked or block.kind == "heading":
+        return False
+    return block.linked > 0.8 * len(squeeze(block.text))
 
 
 def _letters(text: str) -> str:
