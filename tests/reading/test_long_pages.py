@@ -37,6 +37,16 @@ def test_a_listing_keeps_its_spacing_and_loses_what_it_hides():
     assert "if load:\n    close()\n\nopen(gate)" in document.text
 
 
+def test_a_menu_left_open_does_not_cost_the_date():
+    markup = f'<nav><ul><li><main><p><time datetime="2021-03-04">Spring</time></p>{BODY}</main>'
+    assert read_bytes(markup.encode(), "https://news.example/a.html").published == "2021-03-04"
+
+
+def test_a_page_that_its_own_script_reveals_is_read():
+    markup = f"<body hidden><p>{SENTENCE}</p><script>{'show();' * 200}</script></body>"
+    assert read_bytes(markup.encode(), "https://news.example/a.html").text == SENTENCE.strip()
+
+
 def test_comments_inside_the_main_part_are_left_out():
     remark = "<p>I am a reader, and I think that this bridge was a waste of our money.</p>"
     document = page(f'<article>{BODY}</article><div id="comments">{remark * 3}</div>')

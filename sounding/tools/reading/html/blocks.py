@@ -14,9 +14,8 @@ _UNSEEN_TAGS = (
     *("script", "style", "template", "svg", "iframe", "select", "textarea", "button", "rt", "rp"),
     *("del", "annotation", "annotation-xml", "video", "audio"),
 )
-_HIDDEN = "descendant-or-self::*/@hidden[.!='until-found']/.."
-_STYLED = "descendant-or-self::*/@style/.."
-_PLAIN_TAGS = ("span", "code", "em")
+_HIDDEN = "descendant-or-self::*[@hidden][@hidden!='until-found']"
+_STYLED = "descendant-or-self::*[@style]"
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _MARK = re.compile(r"\s*(?:[¶§#↑↩^🔗]\ufe0e?|\[[\d*]{1,3}\])\s*")
 _SELF_CLOSED = re.compile(r"<(title|script|style|textarea|iframe|a)\b([^<>]*+)(?<=/)>", re.I)
@@ -67,12 +66,19 @@ def _opened_and_closed(tag: re.Match[str]) -> str:
 def prune(root: HtmlElement) -> None:
     """Remove what is not shown, and footnote marks and permalinks, which are not text."""
     size = len(root.text_content())
-    styled = (each for each in root.xpath(_STYLED) if _HIDING_STYLE.search(each.get("style")))
+
+    def is_most(element: HtmlElement) -> bool:
+        """Then it stays: a script would have revealed it."""
+        return element.find(".//p") is not None and len(element.text_content()) > size / 2
+
+    def drop(elements: Iterable[HtmlElement]) -> None:
+        for element in [each for each in elements if not is_most(each)]:
+            if element.getparent() is not None:
+                element.drop_tree()
+
     marks = filter(_is_mark, root.iter("a", "sup"))
-    for element in (*root.iter(*_UNSEEN_TAGS), *root.xpath(_HIDDEN), *styled, *marks):
-        is_whole_page = element.find(".//p") is not None and len(element.text_content()) > size / 2
-        if element.getparent() is not None and not is_whole_page:
-            element.drop_tree()
+    drop([*root.iter(*_UNSEEN_TAGS), *root.xpath(_HIDDEN), *marks])
+    drop(each for each in root.xpath(_STYLED) if _HIDING_STYLE.search(each.get("style")))
 
 
 def _is_mark(element: HtmlElement) -> bool:
@@ -88,11 +94,8 @@ def _is_mark(element: HtmlElement) -> bool:
     return bool(is_raised or _MARK.fullmatch(element.text_content()))
 
 
-def blocks(root: HtmlElement, *, may_flatten: bool = False) -> list[Block]:
-    """With `may_flatten` the tree loses its plain inline tags, and is then quicker to walk."""
+def blocks(root: HtmlElement) -> list[Block]:
     prune(root)
-    if may_flatten:
-        etree.strip_tags(root, *_PLAIN_TAGS)
     walk = _Walk()
     walk.element(root, Block("prose"))
     walk.flush(Block("prose"))

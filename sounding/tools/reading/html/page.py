@@ -25,8 +25,8 @@ _SURE = 48
 """A block of this many letters does not match the article by chance."""
 _SHORTEST_ARTICLE = 250
 _FEW_LINKS = 0.02
-_MAIN = "descendant::main|descendant::*/@role[.='main']/.."
-_MENUS = "descendant::nav|descendant::*/@role[.='navigation']/.."
+_MAIN = "descendant::*[self::main or @role='main']"
+_MENUS = "descendant::ul[ancestor::*[self::nav or @role='navigation']]"
 _LINKED = "descendant::a[@href]/descendant::text()"
 _LONG = 12_000
 """Characters in a main part beside which the odd caption or notice no longer matters."""
@@ -48,8 +48,7 @@ def read(markup: str, uri: str) -> Document:
         write(draft, _main(blocks(root), root))
     else:
         _describe(draft, _abridged(root))
-        found = blocks(main, may_flatten=True)
-        write(draft, (block for block in found if not block.is_chrome and not _is_link(block)))
+        write(draft, (b for b in blocks(main) if not b.is_chrome and not _is_link(b)))
     return draft.finish()
 
 
@@ -80,7 +79,8 @@ def _abridged(root: HtmlElement) -> HtmlElement:
     copy = deepcopy(root)
     (main,) = copy.xpath(_MAIN)
     middle = list(main.iter("p", "pre", "dl", "table"))[_ENDS:-_ENDS]
-    for element in (*middle, *copy.xpath(_MENUS)):
+    menus = set(copy.xpath(_MENUS)) - set(main.iterancestors())  # one may have been left open
+    for element in (*middle, *menus):
         element.tag = _LEFT_OUT
     etree.strip_elements(copy, _LEFT_OUT)
     return copy
