@@ -14,7 +14,7 @@ from sounding.models.budget import CHECKING, Budget
 from sounding.models.client import Client, Completion
 from sounding.models.faults import Fault, classify
 from sounding.models.record import Spent
-from sounding.models.schema import Choices, R, parse, strict_schema
+from sounding.models.schema import Choices, R, parse, strict_schema, with_references
 from sounding.models.window import fit, prompt_tokens, tokens
 from sounding.prompts import Message
 
@@ -110,6 +110,7 @@ async def _send(
         except CallError as error:
             raise shortage or error from None
         messages = _adding(fitted, complaint)
+        refers = client.enforces_schema and client.takes_references
         try:
             outcome = await _attempt(client, budget, request, spent, messages, wanted)
         except BudgetError as error:  # fewer passages are better than no reply
@@ -119,6 +120,9 @@ async def _send(
             return outcome, shown
         if adjustments < 8 and _adjust(client, outcome, prompt_tokens(messages) + extra, wanted):
             adjustments += 1
+            continue
+        if outcome.kind == "parameter" and refers and with_references(schema) != schema:
+            client.takes_references = False  # the refusal names no cause, and this may be it
             continue
         failures += 1
         allowed = {"throttled": THROTTLED_RETRIES, "transient": RETRIES, "unreachable": RETRIES - 1}

@@ -64,7 +64,7 @@ class Client:
         self._price = price
         self._resume_at = 0.0
         self._ignored = 0
-        self._takes_references = True
+        self.takes_references = True
         self._is_own = isinstance(model, str)
         self._temperature = profile.temperature if self._is_own else None
         if isinstance(model, str):
@@ -128,7 +128,7 @@ class Client:
             self._temperature = None
             self._model = self._model.model_copy(update={"temperature": None})
         elif "$ref" in text or "$defs" in text:
-            self._takes_references = False
+            self.takes_references = False
         elif any(word in text for word in ("response_format", "schema", "structured")):
             self.enforces_schema = False
         elif "max_tokens" in text or "max_completion_tokens" in text:
@@ -156,7 +156,7 @@ class Client:
             if not getattr(self._model, "max_tokens", None):
                 body[self._cap] = reply_tokens
             if self.enforces_schema:
-                sent = with_references(schema) if self._takes_references else schema
+                sent = with_references(schema) if self.takes_references else schema
                 format_ = {"name": name, "schema": sent, "strict": True}
                 body["response_format"] = {"type": "json_schema", "json_schema": format_}
             if self._temperature is not None:

@@ -201,8 +201,9 @@ def test_a_refused_parameter_is_given_up(model, docs, parameter, status, message
     assert not any("tools" in call.body for call in model.calls)
 
 
-def test_a_server_that_refuses_references_still_enforces_schemas(model, docs):
-    error = Response(400, 'Invalid JSON payload: unknown name "$defs" in response_schema')
+@pytest.mark.parametrize("message", ['unknown name "$defs" in schema', "cannot compile grammar"])
+def test_a_server_that_refuses_references_still_enforces_schemas(model, docs, message):
+    error = Response(400, message)
     model.script["*"] = lambda call: error if "$ref" in str(call.body) else None
     assert run(docs, concurrency=1).status == "complete"
     assert sum("$ref" in str(call.body) for call in model.calls) == 1
