@@ -61,9 +61,7 @@ def renumbered(blocks: Iterable[Block], unit: str, mark: str) -> tuple[Block, ..
 
 def releasable(section: Section, directives: Iterable[Directive]) -> set[str]:
     """The evidence of the blocks that a directive tells this section to give up."""
-    blocks = {
-        id_ for d in directives if d.kind in ("delete", "cross_reference") for id_ in d.blocks
-    }
+    blocks = _given_up(directives)
     return {
         id_
         for block in section.blocks
@@ -73,11 +71,14 @@ def releasable(section: Section, directives: Iterable[Directive]) -> set[str]:
     }
 
 
-def undeleted(section: Section, directives: Iterable[Directive]) -> Section:
-    """What is to remain of a section. It stays whole if no claim would."""
-    gone = [id_ for each in directives if each.kind == "delete" for id_ in each.blocks]
-    rest = apply(section, (Patch(block=id_, content=()) for id_ in gone))
+def remaining(section: Section, directives: Iterable[Directive]) -> Section:
+    """The section without the blocks that it is to give up. It stays whole if no claim is left."""
+    rest = apply(section, (Patch(block=id_, content=()) for id_ in _given_up(directives)))
     return rest if rest.claims else section
+
+
+def _given_up(directives: Iterable[Directive]) -> set[str]:
+    return {id_ for d in directives if d.kind in ("delete", "cross_reference") for id_ in d.blocks}
 
 
 def refusal(

@@ -6,7 +6,7 @@ from sounding.tools.terms import query_terms, terms
 
 OMISSION = "[…]"
 _KEPT = 90
-"""Tokens kept of a passage, or else its one best sentence."""
+"""Tokens kept of a passage. A long sentence may pass this, rather than leave just a heading."""
 _NOT_WORTH_CUTTING = 120
 
 
@@ -18,9 +18,9 @@ def abridged(text: str, topic: str) -> str:
     sentences = [text[start:end] for start, end in spans]
     room, kept = _KEPT, list[int]()
     for at in sorted(range(len(spans)), key=lambda at: -_worth(sentences[at], wanted)):
-        room -= tokens(sentences[at])
-        if room < 0 and kept:
+        if tokens(sentences[at]) > room and room < _KEPT / 2:
             break
+        room -= tokens(sentences[at])
         kept.append(at)
     parts, last = [], -1
     for at in sorted(kept):

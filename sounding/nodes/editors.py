@@ -15,7 +15,7 @@ from sounding.domain.patches import (
     move,
     refusal,
     releasable,
-    undeleted,
+    remaining,
 )
 from sounding.domain.report import Block, Section, Sentence
 from sounding.domain.rubric import Rubrics
@@ -146,8 +146,8 @@ async def global_editor(state: State, step: Step) -> Next:
         for id_ in sections
         if id_ in local
     ]
-    if sends and is_last:  # only deletions take facts out, so the Writer need not wait
-        lasting = {id_: await step.save(undeleted(sections[id_], local[id_])) for id_ in local}
+    if sends and is_last:  # the directives say which evidence may go, so the Writer need not wait
+        lasting = {id_: await step.save(remaining(sections[id_], local[id_])) for id_ in local}
         shown = state["sections"] | saved | lasting
         sends.append(Send("writer", assignment(state, "", journal=journal, sections=shown)))
     return Command(update={"edits": edits, "sections": saved}, goto=sends or "writer")

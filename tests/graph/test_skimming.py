@@ -23,6 +23,11 @@ def test_the_sentences_on_the_topic_stay_and_each_cut_is_marked():
     assert len(short) < len(PASSAGE) * 0.6
 
 
+def test_a_heading_is_not_all_that_stays_of_one_long_sentence():
+    text = f"Cost of the bridge\n\nThe parties agree{', and so bind their heirs' * 25}."
+    assert abridged(text, "cost of the bridge") == text.replace("\n\n", " ")
+
+
 def test_a_passage_in_chinese_is_cut_at_its_sentences():
     text = "北方海岸的天气在整个季节里都很平静。" * 9 + "大桥的造价是一百二十万克朗。"
     assert abridged(text, "大桥造价").endswith(f"{OMISSION} 大桥的造价是一百二十万克朗。")

@@ -75,19 +75,19 @@ def test_a_directive_lets_evidence_go(one_unit, docs):
     assert LORRIES not in texts(result) and "traffic.rst" not in result.markdown
 
 
-@pytest.mark.parametrize("rounds", [1, 2])
-def test_the_writer_works_beside_the_last_edits_on_what_will_remain(one_unit, docs, rounds):
+@pytest.mark.parametrize(("rounds", "kind"), [(1, "delete"), (2, "cross_reference")])
+def test_the_writer_works_beside_the_last_edits_on_what_will_remain(one_unit, docs, rounds, kind):
     is_writing, waited = threading.Event(), []
     quiet = [orders(directive("S1.1", "S1.1-b1"))] * (rounds - 1)
 
     def patches(call):
-        if "- delete" not in call.user:
+        if f"- {kind}" not in call.user:
             return {}
         waited.append(is_writing.wait(30))
         return {"S1.1-b2": []}
 
     edit(one_unit, None, patches)
-    last = orders(directive("S1.1", "S1.1-b2", kind="delete"))
+    last = orders(directive("S1.1", "S1.1-b2", kind=kind))
     one_unit.script["global_editor"] = in_turn(*quiet, last)
     one_unit.script["writer"] = lambda call: is_writing.set()
     result = run(docs, limits={"editor_rounds": rounds})
