@@ -14,6 +14,7 @@ from pathlib import Path
 from statistics import mean
 
 import sounding
+from sounding.evaluation.scoring.facts import matched
 from sounding.evaluation.tasks import Task, read_tasks
 from sounding.tools.language import language_of
 from tests.scripted import Call, Model, filled, outline, plan, scripted_model, task
@@ -50,9 +51,8 @@ def researcher_plan(call: Call) -> dict:
 def share_shown(model: Model, question: Task, folder: Path, limits: dict[str, str]) -> float:
     model.calls.clear()
     sounding.research(question.prompt, docs=[folder], depth="quick", limits=limits)
-    passages = (text for call in model.of("researcher") for text in call.passages.values())
-    shown = " ".join(" ".join(passages).split())
-    return mean(bool(re.search(fact.pattern, shown, re.IGNORECASE)) for fact in question.facts)
+    shown = [text for call in model.of("researcher") for text in call.passages.values()]
+    return mean(matched(question.facts, shown))
 
 
 def main() -> None:
