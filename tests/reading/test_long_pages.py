@@ -1,6 +1,5 @@
 """Long pages that mark their main part, and how pages share the reader's workers."""
 
-import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -70,7 +69,7 @@ def test_pages_share_one_worker_until_one_of_them_stalls(monkeypatch):
             if job.data:
                 stalled.set()
             over.wait(30 if job.data else 0.005)
-            return json.dumps({"result": job.data.decode()}).encode()
+            return {"result": job.data}
 
     def read(data):
         return workers.run("document", Job(data, "https://news.example/", "html"))
@@ -79,9 +78,9 @@ def test_pages_share_one_worker_until_one_of_them_stalls(monkeypatch):
     monkeypatch.setattr(pool, "_PATIENCE", 30)
     workers = pool._Pool()
     with ThreadPoolExecutor(3) as threads:
-        assert list(threads.map(read, [b""] * 6)) == [""] * 6 and len(started) == 1
+        assert list(threads.map(read, [b""] * 6)) == [b""] * 6 and len(started) == 1
         monkeypatch.setattr(pool, "_PATIENCE", 0.01)
         slow = threads.submit(read, b"slow")
         stalled.wait(30)
-        assert read(b"") == "" and len(started) == 2 and not slow.done()
+        assert read(b"") == b"" and len(started) == 2 and not slow.done()
         over.set()

@@ -72,7 +72,7 @@ class _Worker:
     def is_alive(self) -> bool:
         return self._process.poll() is None
 
-    def ask(self, what: str, job: Job) -> bytes:
+    def ask(self, what: str, job: Job) -> dict[str, Any]:
         assert self._process.stdin and self._process.stdout
         seconds = limits.MAX_OCR_SECONDS if job.ocr else limits.MAX_SECONDS
         late = threading.Event()
@@ -87,9 +87,8 @@ class _Worker:
         try:
             pickle.dump((what, job, seconds), self._process.stdin)
             self._process.stdin.flush()
-            if not (reply := self._process.stdout.readline()).endswith(b"\n"):
-                raise EOFError
-        except (OSError, EOFError) as error:
+            reply: dict[str, Any] = json.loads(self._process.stdout.readline())
+        except (OSError, ValueError) as error:
             cause = f"it took over {seconds:g} s to read" if late.is_set() else "its reader crashed"
             raise InterruptedReadError(job.uri, cause) from error
         finally:
@@ -115,12 +114,12 @@ class _Pool:
         with self._turn(job), self._places:
             worker = self._take(job.uri)
             try:
-                line = worker.ask(what, job)
+                reply = worker.ask(what, job)
             except BaseException:
                 worker.stop()
                 raise
             self._idle.append(worker)
-        if "cause" in (reply := json.loads(line)):
+        if "cause" in reply:
             fault = InterruptedReadError if reply["may_pass"] else UnreadableError
             raise fault(job.uri, reply["cause"])
         return reply["result"]
