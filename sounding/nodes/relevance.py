@@ -11,7 +11,7 @@ from sounding.domain.events import Found
 from sounding.nodes.step import Step
 from sounding.tools.language import language_of
 from sounding.tools.library import best_passages
-from sounding.tools.terms import content_terms, query_terms, subject_of
+from sounding.tools.terms import content_terms, distinct_terms, query_terms
 
 _TELLING = 3
 """How many shared terms are more than chance."""
@@ -61,4 +61,4 @@ def _is_foreign(language: str, evidence: Sequence[Found]) -> bool:
 
 
 def _terms(texts: Iterable[str]) -> set[str]:
-    return set[str]().union(*map(subject_of, texts))
+    return set[str]().union(*map(distinct_terms, texts))

@@ -11,7 +11,7 @@ from sounding.models.window import Elastic, tokens
 from sounding.nodes.abridging import abridged
 from sounding.prompts.markup import tag
 from sounding.tools.ranking import bm25
-from sounding.tools.terms import content_terms, subject_of
+from sounding.tools.terms import content_terms, distinct_terms
 
 _EXCERPT = 5
 """The most neighbouring passages that are shown under one label."""
@@ -148,7 +148,7 @@ def _needed(group: Sequence[Found], text: str) -> list[Found]:
         return list(group)
     terms, figures = set(content_terms(text)), set(ungrounded(text, []))
     holds = [
-        (figures - set(ungrounded(text, f.grounds)), terms & subject_of(f.evidence.quote))
+        (figures - set(ungrounded(text, f.grounds)), terms & distinct_terms(f.evidence.quote))
         for f in group
     ]
     if max(len(held) for _, held in holds) < len(terms) / 3:

@@ -59,7 +59,10 @@ class Assignment(State, total=False):
     part: str
     directives: list[dict[str, Any]]
     is_last: bool
-    """Whether this is the last round of editing, beside which the Writer works."""
+    """Whether the Writer was sent beside this round of editing.
+
+    It cannot be derived from `edits`: a stored run may have begun its last round without one.
+    """
 
 
 def assignment(state: State, part: str, **fields: Any) -> dict[str, Any]:

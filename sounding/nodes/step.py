@@ -43,6 +43,7 @@ class Step:
         self.limits, self.writes = session.limits, session.profile.writes
         self.save, self.load, self.progress = session.save, session.load, session.progress
         self.last_model = ""
+        self._skims = session.settings.depth == "quick"
         self._entries: list[Event | Step] = []
 
     def at(self, name: str, cause: str = "") -> "Step":
@@ -63,9 +64,7 @@ class Step:
 
     def skim(self, topic: str = "") -> str:
         """What to abridge passages to, for a role that cites none. Only a quick run skims."""
-        if self.session.settings.depth != "quick":
-            return ""
-        return f"{self.brief.query} {self.brief.translation} {topic}"
+        return f"{self.brief.query} {self.brief.translation} {topic}" if self._skims else ""
 
     def say(self, key: str, **values: str) -> str:
         """Fixed wording, in the report's language."""
@@ -104,7 +103,7 @@ class Step:
     ) -> R:
         """A model's reply. Each elastic variable learns how much of it was shown."""
         session = self.session
-        common = {"brief": self.brief, "today": session.run.date, "skims": bool(self.skim())}
+        common = {"brief": self.brief, "today": session.run.date, "skims": self._skims}
         variables = {**common, **variables}
         request = Request(role, self.path, template, variables, reply, choices or {}, check, share)
 

@@ -36,23 +36,20 @@ class Passage:
 def to_html(report: Report) -> str:
     layout = Layout(report)
     style, script = _asset("report.css"), _asset("report.js")
-    return (
-        _environment()
-        .get_template("report.html")
-        .render(
-            report=report,
-            page=layout.page(),
-            say=layout.say,
-            direction=direction(report.language),
-            passages=list(_passages(layout)),
-            roadmap=draw(report.tasks),
-            style=style,
-            script=script,
-            policy=(
-                f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
-                "img-src data:; base-uri 'none'; form-action 'none'"
-            ),
-        )
+    template = _environment().get_template("report.html")
+    return template.render(
+        report=report,
+        page=layout.page(),
+        say=layout.say,
+        direction=direction(report.language),
+        passages=list(_passages(layout)),
+        roadmap=draw(report.tasks),
+        style=style,
+        script=script,
+        policy=(
+            f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
+            "img-src data:; base-uri 'none'; form-action 'none'"
+        ),
     )
 
 

@@ -64,14 +64,16 @@ def content_terms(text: str) -> list[str]:
     ]
 
 
-def subject_of(text: str) -> frozenset[str]:
-    """The distinct content terms. A passage's are remembered, as many sentences are held to it."""
-    return _subject(text) if len(text) <= _LONGEST_PASSAGE else frozenset(content_terms(text))
+def distinct_terms(text: str) -> frozenset[str]:
+    """The content terms as a set. A passage's are remembered, as many sentences are held to it."""
+    return (_remembered_set if len(text) <= _LONGEST_PASSAGE else _term_set)(text)
 
 
-@lru_cache(maxsize=256)
-def _subject(text: str) -> frozenset[str]:
+def _term_set(text: str) -> frozenset[str]:
     return frozenset(content_terms(text))
+
+
+_remembered_set = lru_cache(maxsize=256)(_term_set)
 
 
 def query_terms(query: str) -> list[str]:
