@@ -253,6 +253,8 @@ def delivered(run: Run, out: StrPath | None, formats: Sequence[str]) -> Run:
 def take_supplied(settings: dict[str, Any]) -> Supplied:
     """Take the Python objects out of the settings, and refuse a name that is neither."""
     supplied = Supplied.of({"configurable": settings})
+    if settings.get("supplied") is supplied:
+        del settings["supplied"]
     settings.pop("sources", None)
     mcp = settings.pop("mcp", None)
     if unknown := sorted(set(settings) - set(Settings.model_fields)):

@@ -38,6 +38,8 @@ class Supplied:
     run: Run | None = None
     """A run that is already stored, to be started or gone through again."""
     replay: bool = False
+    started: str = ""
+    """When a new run was asked for, if it has waited in a queue since."""
 
     @classmethod
     def of(cls, config: RunnableConfig) -> "Supplied":

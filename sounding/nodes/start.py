@@ -70,7 +70,7 @@ def new_run(question: object, values: Mapping[str, Any], supplied: Supplied) -> 
         id=run_id,
         thread=str(values.get("thread_id") or run_id),
         question=checked_question(question),
-        started=datetime.now(UTC).isoformat(timespec="milliseconds"),
+        started=supplied.started or datetime.now(UTC).isoformat(timespec="milliseconds"),
         settings=resolved(values, supplied),
         supplied=supplied.names,
     )

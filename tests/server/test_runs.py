@@ -80,7 +80,9 @@ def test_a_failed_run_names_its_cause_and_resumes(client, model):
 def test_a_follow_up_is_a_new_run(client):
     first = client.ended(client.start())
     body = {"question": "What share are lorries?"}
-    second = client.ended(client.accepted(f"/runs/{first['run_id']}/follow-up", json=body))
+    accepted = client.post(f"/runs/{first['run_id']}/follow-up", json=body).json()
+    second = client.ended(accepted["run_id"])
+    assert second["started"] == accepted["started"]
     assert (second["status"], second["parent"]) == ("complete", first["run_id"])
     assert second["question"] == body["question"]
     assert client.get(f"/runs/{first['run_id']}").json() == first
@@ -96,6 +98,20 @@ def test_runs_queue_up_to_a_limit(serve, docs, model, hold):
     client.accepted(f"/runs/{second}/resume")
     released.set()
     assert [client.ended(each)["status"] for each in (first, second)] == ["complete"] * 2
+
+
+def test_a_run_keeps_its_time_and_place_when_it_leaves_the_queue(serve, docs, hold):
+    client, released = serve(docs=[docs], running=1), hold("router")
+
+    def listed():
+        return [(run["run_id"], run["started"]) for run in client.get("/runs").json()]
+
+    runs = [client.start() for _ in range(3)]
+    queued = listed()
+    assert [run_id for run_id, _ in queued] == runs[::-1]
+    released.set()
+    assert [client.ended(each)["status"] for each in runs] == ["complete"] * 3
+    assert listed() == queued
 
 
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM])
