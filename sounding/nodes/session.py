@@ -1,14 +1,14 @@
 """The live objects that the steps of one run share. All of it can be rebuilt from the store."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary
 
 from langchain_core.language_models import BaseChatModel
-from langchain_core.runnables import RunnableConfig
+from langchain_core.runnables import Runnable, RunnableConfig
 from langgraph.config import get_config, get_store
 from pydantic import BaseModel
 
@@ -48,10 +48,13 @@ class Supplied:
             return supplied
         model, models = values.get("model"), values.get("models")
         by_role = models.items() if isinstance(models, dict) else ()
+        sources = values.get("sources") or ()
+        if isinstance(sources, Runnable) or not isinstance(sources, Iterable):
+            sources = [sources]  # a retriever or tool would iterate over its own fields
         return cls(
             model=model if isinstance(model, BaseChatModel) else None,
             models={role: m for role, m in by_role if isinstance(m, BaseChatModel)},
-            sources=tuple(values.get("sources") or ()),
+            sources=tuple(sources),
         )
 
     @property

@@ -4,7 +4,7 @@ import pytest
 from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
 
-from sounding import research
+from sounding import InputError, research
 from tests.corpus import DOCUMENTS, QUESTION, assert_sound
 from tests.runs import events, plans, replay, run
 from tests.scripted import plan, task
@@ -132,12 +132,21 @@ def test_an_unreadable_file_is_a_named_gap(model, docs):
     assert result.status == "complete" and "broken.pdf" in result.markdown
 
 
-def test_the_users_own_retriever(model):
+@pytest.mark.parametrize("in_a_list", [True, False])
+def test_the_users_own_retriever(model, in_a_list):
     class Archive(BaseRetriever):
         def _get_relevant_documents(self, query, *, run_manager):
             return [Document(DOCUMENTS["finance.txt"], metadata={"title": "The archive's file"})]
 
-    result = research(QUESTION, sources=[Archive()], web=False, depth="quick")
+    sources = [Archive()] if in_a_list else Archive()
+    result = research(QUESTION, sources=sources, web=False, depth="quick")
     assert result.status == "complete"
     assert [source.title for source in result.report.sources] == ["The archive's file"]
     assert replay(result).markdown == result.markdown
+
+
+@pytest.mark.parametrize("sources", [3, "archive", [object()]])
+def test_what_is_no_source_is_refused_before_any_call(model, sources):
+    with pytest.raises(InputError, match="must be a LangChain retriever or tool"):
+        research(QUESTION, sources=sources, web=False, depth="quick")
+    assert not model.calls
