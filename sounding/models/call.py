@@ -118,13 +118,18 @@ async def _send(
             continue
         if isinstance(outcome, Completion):
             return outcome, shown
-        if adjustments < 8 and _adjust(client, outcome, prompt_tokens(messages) + extra, wanted):
+        suspect = outcome.kind == "parameter" and refers and with_references(schema) != schema
+        blamed = suspect and any(word in outcome.message for word in ("$ref", "$defs"))
+        sent = prompt_tokens(messages) + extra
+        if not blamed and adjustments < 8 and _adjust(client, outcome, sent, wanted):
             adjustments += 1
             continue
-        if outcome.kind == "parameter" and refers and with_references(schema) != schema:
-            client.takes_references = False  # the refusal names no cause, and this may be it
+        if suspect:  # also when the refusal names no cause
+            client.takes_references = False
             continue
         failures += 1
+        if outcome.kind == "transient" and failures == RETRIES:
+            client.takes_references = False  # a server may crash on them, so the last try has none
         allowed = {"throttled": THROTTLED_RETRIES, "transient": RETRIES, "unreachable": RETRIES - 1}
         if failures > allowed.get(outcome.kind, 0) or outcome.wait > LONGEST_WAIT:
             if outcome.kind in _STOPS:

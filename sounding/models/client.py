@@ -127,8 +127,6 @@ class Client:
         if "temperature" in text:
             self._temperature = None
             self._model = self._model.model_copy(update={"temperature": None})
-        elif "$ref" in text or "$defs" in text:
-            self.takes_references = False
         elif any(word in text for word in ("response_format", "schema", "structured")):
             self.enforces_schema = False
         elif "max_tokens" in text or "max_completion_tokens" in text:

@@ -28,6 +28,7 @@ _WINDOW = re.compile(
 )
 _GARBLED = (OSError, TypeError, ValueError, LookupError, AttributeError, RuntimeError)
 """What client libraries raise for a broken connection, or a body that is no completion."""
+_SCHEMA = re.compile(r"response_format|json_schema|\$ref|\$defs")
 _QUOTA = re.compile(r"insufficient[ _](quota|credit|balance|funds)|credit balance|billing_hard")
 
 
@@ -59,7 +60,7 @@ def classify(error: Exception, secret: str = "") -> Fault:
         return Fault("context", message, window=int(window[1].replace(",", "")) if window else 0)
     if status == 404 or isinstance(error, exceptions.ModelNotFoundError):
         return Fault("model", message)
-    if status in (400, 422, 501) or (status and re.search("response_format|json_schema", text)):
+    if status in (400, 422, 501) or (status and _SCHEMA.search(text)):
         return Fault("parameter", message)
     if type(_root(error)).__name__ == "ConnectError":
         return Fault("unreachable", message)

@@ -201,13 +201,30 @@ def test_a_refused_parameter_is_given_up(model, docs, parameter, status, message
     assert not any("tools" in call.body for call in model.calls)
 
 
-@pytest.mark.parametrize("message", ['unknown name "$defs" in schema', "cannot compile grammar"])
-def test_a_server_that_refuses_references_still_enforces_schemas(model, docs, message):
-    error = Response(400, message)
+@pytest.mark.parametrize(
+    ("status", "message", "tries"),
+    [
+        (400, 'unknown name "$defs" in schema', 1),
+        (400, "cannot compile grammar", 1),
+        (500, "unsupported $ref", 1),
+        (500, "cannot compile grammar", 4),
+    ],
+)
+def test_a_server_that_refuses_references_still_enforces_schemas(
+    model, docs, status, message, tries
+):
+    error = Response(status, message)
     model.script["*"] = lambda call: error if "$ref" in str(call.body) else None
     assert run(docs, concurrency=1).status == "complete"
-    assert sum("$ref" in str(call.body) for call in model.calls) == 1
+    refused = Counter(call.prompt for call in model.calls if "$ref" in str(call.body))
+    assert max(refused.values()) == tries
     assert all("response_format" in call.body for call in model.calls)
+
+
+def test_a_refusal_of_schemas_that_also_names_references(model, docs):
+    error = Response(400, "response_format json_schema is not supported (nor $ref, $defs)")
+    model.script["*"] = lambda call: error if "response_format" in call.body else None
+    assert run(docs).status == "complete"
 
 
 def test_a_server_that_ignores_the_schema(model, docs):
