@@ -3,6 +3,8 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from sounding.tools.reading import pool, read_bytes
 from sounding.tools.reading.extraction import Job
 
@@ -39,6 +41,16 @@ def test_a_listing_keeps_its_spacing_and_loses_what_it_hides():
 def test_a_menu_left_open_does_not_cost_the_date():
     markup = f'<nav><ul><li><main><p><time datetime="2021-03-04">Spring</time></p>{BODY}</main>'
     assert read_bytes(markup.encode(), "https://news.example/a.html").published == "2021-03-04"
+
+
+@pytest.mark.parametrize("layout", ["<main>{0}{1}</main>", "{0}<main>{1}</main>"])
+def test_a_byline_that_is_marked_as_a_menu(layout):
+    byline = (
+        '<nav><ul><li><time datetime="2021-03-04">Spring</time></li>'
+        '<li class="author"><a rel="author" href="/ada">Ada Lind</a></li></ul></nav>'
+    )
+    document = read_bytes(layout.format(byline, BODY).encode(), "https://news.example/a.html")
+    assert (document.authors, document.published) == (("Ada Lind",), "2021-03-04")
 
 
 def test_a_page_that_its_own_script_reveals_is_read():

@@ -27,6 +27,10 @@ _SHORTEST_ARTICLE = 250
 _FEW_LINKS = 0.02
 _MAIN = "descendant::*[self::main or @role='main']"
 _MENUS = "descendant::ul[ancestor::*[self::nav or @role='navigation']]"
+_BYLINE = (
+    "descendant-or-self::*[self::time or self::h1 or @rel='author' or @itemprop"
+    " or contains(@class, 'author') or contains(@class, 'byline') or contains(@class, 'date')]"
+)
 _LINKED = "descendant::a[@href]/descendant::text()"
 _LONG = 12_000
 """Characters in a main part beside which the odd caption or notice no longer matters."""
@@ -79,7 +83,8 @@ def _abridged(root: HtmlElement) -> HtmlElement:
     copy = deepcopy(root)
     (main,) = copy.xpath(_MAIN)
     middle = list(main.iter("p", "pre", "dl", "table"))[_ENDS:-_ENDS]
-    menus = set(copy.xpath(_MENUS)) - set(main.iterancestors())  # one may have been left open
+    own = {*main.iterancestors(), *main.iter("ul")}  # a menu that was left open holds the page
+    menus = [menu for menu in copy.xpath(_MENUS) if menu not in own and not menu.xpath(_BYLINE)]
     for element in (*middle, *menus):
         element.tag = _LEFT_OUT
     etree.strip_elements(copy, _LEFT_OUT)
