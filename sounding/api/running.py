@@ -4,6 +4,7 @@ import asyncio
 import os
 import sqlite3
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from os import PathLike
@@ -130,6 +131,8 @@ async def aresume(
             if state.get("status") in ("complete", "no_evidence"):
                 return await _result(storage, run, state)
             stored.require_own(run)
+            if run.method > METHOD:
+                raise InputError(f"Run {run.id} was made by a newer Sounding. Upgrade to go on.")
             run = await asyncio.to_thread(amended, run, settings, supplied)
             await save_run(storage.store, run)
             graph = build_graph(checkpointer=storage.checkpointer, store=storage.store)
@@ -156,29 +159,35 @@ async def areplay(
 ) -> Result:
     """Run the graph again on the recorded replies alone.
 
-    A run that was made with other prompts is verified, and gives the report that it stored.
+    If another release's run cannot be retraced, it is verified and gives the report that it stored.
     """
     async with stored.opened() as storage:
         run = await stored.require_run(storage, run_id)
         stored.require_finished(run, state := await stored.state_of(storage, run))
         run = await asyncio.to_thread(delivered, run.model_copy(update={"out": ""}), out, formats)
-        if run.method != METHOD:
-            if faults := (await audit.verify(storage, run.id)).faults:
-                raise SoundingError(f"The record of run {run.id} is not intact: {faults[0]}.")
-            if on_progress:
-                on_progress({"warning": _NOT_RETRACED})
-            return await _result(storage, run, state)
-        reports: list[Report] = []
+        if run.method == METHOD:
+            return await _retraced(storage, run)
+        if faults := (await audit.verify(storage, run.id)).faults:
+            raise SoundingError(f"The record of run {run.id} is not intact: {faults[0]}.")
+        with suppress(SoundingError):
+            return await _retraced(storage, run)
+        if on_progress:
+            on_progress({"warning": _NOT_RETRACED})
+        return await _result(storage, run, state)
 
-        def render(report: Report) -> str:
-            reports.append(report)
-            return publish.to_markdown(report)
 
-        graph = compile_graph(render, checkpointer=InMemorySaver(), store=storage.store)
-        values = {"thread_id": run.thread, "supplied": Supplied(run=run, replay=True)}
-        output = await graph.ainvoke({"question": ""}, {"configurable": values})
-        files = await asyncio.to_thread(_write, reports[-1], run)
-        return Result(run.id, output["status"], output["markdown"], reports[-1], files=files)
+async def _retraced(storage: Storage, run: Run) -> Result:
+    reports: list[Report] = []
+
+    def render(report: Report) -> str:
+        reports.append(report)
+        return publish.to_markdown(report)
+
+    graph = compile_graph(render, checkpointer=InMemorySaver(), store=storage.store)
+    values = {"thread_id": run.thread, "supplied": Supplied(run=run, replay=True)}
+    output = await graph.ainvoke({"question": ""}, {"configurable": values})
+    files = await asyncio.to_thread(_write, reports[-1], run)
+    return Result(run.id, output["status"], output["markdown"], reports[-1], files=files)
 
 
 def research(question: str, **options: Any) -> Result:

@@ -129,7 +129,7 @@ async def global_editor(state: State, step: Step) -> Next:
             local.setdefault(follow_up.section, []).append(follow_up)
     saved = {id_: await step.save(section) for id_, section in sections.items()}
     journal = await step.folded(state["journal"])
-    is_last = edits == step.limits.editor_rounds
+    is_last = step.session.run.is_lean and edits == step.limits.editor_rounds
     sends = [
         Send(
             "local_editor",

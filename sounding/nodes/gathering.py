@@ -72,7 +72,8 @@ async def gather(step: Step, spec: Spec, unit: Unit, rubrics: Rubrics) -> tuple[
         _searched(step, unit, plan, rubrics), _opened(step, shelf.chosen(plan.read_whole), query)
     )
     core = distinct([*within(found, allowance // 3), *within(pool, allowance // 2)])
-    opened = distinct([*core, *opened])[len(core) :]
+    if step.session.run.is_lean:
+        opened = distinct([*core, *opened])[len(core) :]
     wanted = distinct([*core, *within(opened, allowance // 3), *found])
     if len(evidence := within(wanted, allowance)) == len(wanted):
         evidence = within(distinct([*wanted, *await _neighbours(step, core), *pool]), allowance)
@@ -101,12 +102,15 @@ async def _opened(step: Step, chosen: Sequence[Found], query: str) -> list[Found
 
     Each source's opening leads: it often sums the source up in words that no query guesses.
     """
-    openings, opened, most = [], [], step.limits.evidence_tokens // _SHORT_PASSAGE
+    openings, opened, is_lean = [], [], step.session.run.is_lean
+    leading, most = (
+        (_OPENING, step.limits.evidence_tokens // _SHORT_PASSAGE) if is_lean else (0, 500)
+    )
     for found in list({each.source.id: each for each in chosen}.values())[:_OPENED]:
         document = await step.load(Document, found.document)
         spans = await asyncio.to_thread(best_passages, document, query)
         full = [span for span in spans if span.end - span.start > _SUBSTANTIAL]
-        first = sorted(full, key=lambda span: span.start)[:_OPENING]
+        first = sorted(full, key=lambda span: span.start)[:leading]
         openings += candidates(document, found.document, first, beside=found.evidence.id)
         opened += candidates(document, found.document, spans[:most], beside=found.evidence.id)
     return openings + await asyncio.to_thread(ranked, opened, query)

@@ -72,7 +72,7 @@ class Session:
         self.run, self.record, self.supplied = run, record, supplied
         self.settings = run.settings
         self.profile = profile_of(run.settings)
-        self.limits = self.profile.lower(run.settings.ceilings(), run.settings)
+        self.limits = self.profile.lower(run.ceilings(), run.settings)
         self.budget = Budget(run.settings, (c.spent for c in earlier), lambda: record.elapsed)
         self.write: Callable[[Any], None] = lambda _: None
         self.active = 0

@@ -59,10 +59,7 @@ class Assignment(State, total=False):
     part: str
     directives: list[dict[str, Any]]
     is_last: bool
-    """Whether the Writer was sent beside this round of editing.
-
-    It cannot be derived from `edits`: a stored run may have begun its last round without one.
-    """
+    """Whether the Writer was sent beside this round of editing."""
 
 
 def assignment(state: State, part: str, **fields: Any) -> dict[str, Any]:

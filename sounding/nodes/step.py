@@ -43,7 +43,7 @@ class Step:
         self.limits, self.writes = session.limits, session.profile.writes
         self.save, self.load, self.progress = session.save, session.load, session.progress
         self.last_model = ""
-        self._skims = session.settings.depth == "quick"
+        self._skims = session.run.is_lean and session.settings.depth == "quick"
         self._entries: list[Event | Step] = []
 
     def at(self, name: str, cause: str = "") -> "Step":

@@ -83,6 +83,6 @@ def test_it_is_not_replayed_once_altered(cli, tmp_path):
 
 
 def test_prompts_do_not_change_within_a_method():
-    """When this fails, raise METHOD, or replays of stored runs will look for other requests."""
+    """When this fails, raise METHOD, and keep the earlier wording for runs of earlier methods."""
     texts = {n: t for n, t in prompts.load().items() if not n.startswith(("dataset_", "judge_"))}
     assert (METHOD, digest(texts)[:12]) == (2, "387c7274920d")
