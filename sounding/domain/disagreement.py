@@ -3,6 +3,7 @@
 import re
 from collections.abc import Set
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 from sounding.domain.figures import Figure, figures, ungrounded
 
@@ -36,6 +37,19 @@ _SYNONYMS = (
     r"employs?|employed|employees|staff|workers|people|inhabitants|residents|population",
 )
 _YEAR = re.compile(r"(?:1[5-9]|20)\d\d年?")
+_DATE = "a date"
+
+
+@dataclass(frozen=True)
+class _Traits:
+    terms: set[str]
+    names: set[str]
+    words: set[str]
+    measures: set[str]
+    frame: list[str]
+    kinds: set[str]
+    """The units of its amounts, and whether it has a date."""
+    only_names: bool
 
 
 @dataclass(frozen=True)
@@ -46,10 +60,29 @@ class Statement:
     setting: str
     """Its source's title and its heading."""
 
+    @cached_property
+    def traits(self) -> "_Traits":
+        """Worked out once, since each statement is held to all the others."""
+        text, stated = self.text, figures(self.text)
+        kinds = {_unit(text, figure) for figure in stated if _is_amount(text, figure)}
+        return _Traits(
+            terms=_terms(self),
+            names=_names(self),
+            words=_words(self),
+            measures=_measures(text),
+            frame=_frame(text),
+            kinds=kinds | {_DATE for figure in stated if _is_date(figure)},
+            only_names=all(_is_name(text, figure) for figure in stated),
+        )
+
 
 def disagree(one: Statement, other: Statement) -> bool:
     """Nearly the same words about the same subject and period, and one figure that differs."""
-    first, second = _terms(one), _terms(other)
+    if not one.traits.kinds & other.traits.kinds:
+        return False
+    if one.traits.only_names and other.traits.only_names:
+        return False
+    first, second = one.traits.terms, other.traits.terms
     shared, fewest = len(first & second), min(len(first), len(second))
     if shared < 2 or shared < (fewest if shared == 2 else _ALIKE * fewest):
         return False
@@ -84,21 +117,26 @@ def _stems(term: str, word: str) -> bool:
 
 
 def _other_subjects(one: Statement, other: Statement) -> bool:
-    if _names(one) - _words(other) and _names(other) - _words(one):
+    first, second = one.traits, other.traits
+    if first.names - second.words and second.names - first.words:
         return True
-    measures = _measures(one.text), _measures(other.text)
-    if measures[0] - measures[1] and measures[1] - measures[0]:
+    if first.measures - second.measures and second.measures - first.measures:
         return True
-    numbered = _unmatched(one.setting, other.setting), _unmatched(other.setting, one.setting)
-    if all(any(f.label and not _is_date(f) and "." in f.text for f in side) for side in numbered):
+    if _other_versions(one.setting, other.setting):
         return True
     # One word swapped in the same frame names another subject, unless it is the figure's verb.
-    frames = _frame(one.text), _frame(other.text)
+    frames = first.frame, second.frame
     swapped = [at for at, pair in enumerate(zip(*frames, strict=False)) if pair[0] != pair[1]]
     if len(frames[0]) != len(frames[1]) or len(swapped) != 1:
         return False
     is_verb = frames[0][swapped[0] + 1 : swapped[0] + 2] == ["0"]
-    return not is_verb and bool(_terms(one) - _terms(other) and _terms(other) - _terms(one))
+    return not is_verb and bool(first.terms - second.terms and second.terms - first.terms)
+
+
+@lru_cache(maxsize=1024)
+def _other_versions(one: str, other: str) -> bool:
+    numbered = _unmatched(one, other), _unmatched(other, one)
+    return all(any(f.label and not _is_date(f) and "." in f.text for f in s) for s in numbered)
 
 
 def _frame(text: str) -> list[str]:

@@ -76,13 +76,15 @@ def _disagreeing(sentences: Sequence[Found], topic: set[str]) -> list[tuple[Foun
         terms = {term for term in content_terms(text) if not term[0].isdigit()}
         if len(terms & topic) >= min(2, len(topic)) and figures(text):
             statements.append((found, Statement(text, terms, found.source.title)))
-    pairs, taken = [], set[str]()
+    pairs, taken = list[tuple[Found, Found]](), set[str]()
     for (one, first), (other, second) in combinations(statements, 2):
         ids = {one.evidence.id, other.evidence.id}
         if one.source.id != other.source.id and not ids & taken and disagree(first, second):
             pairs.append((one, other))
             taken |= ids
-    return pairs[:_SUSPECTS]
+            if len(pairs) == _SUSPECTS:
+                break
+    return pairs
 
 
 async def conflicts_section(step: Step) -> Section:

@@ -102,10 +102,10 @@ async def _opened(step: Step, chosen: Sequence[Found], query: str) -> list[Found
 
     Each source's opening leads: it often sums the source up in words that no query guesses.
     """
-    openings, opened, is_lean = [], [], step.session.run.is_lean
-    leading, most = (
-        (_OPENING, step.limits.evidence_tokens // _SHORT_PASSAGE) if is_lean else (0, 500)
-    )
+    openings, opened = [], []
+    leading, most = _OPENING, step.limits.evidence_tokens // _SHORT_PASSAGE
+    if not step.session.run.is_lean:
+        leading, most = 0, 500
     for found in list({each.source.id: each for each in chosen}.values())[:_OPENED]:
         document = await step.load(Document, found.document)
         spans = await asyncio.to_thread(best_passages, document, query)
