@@ -216,8 +216,7 @@ def test_a_server_that_refuses_references_still_enforces_schemas(
     error = Response(status, message)
     model.script["*"] = lambda call: error if "$ref" in str(call.body) else None
     assert run(docs, concurrency=1).status == "complete"
-    refused = Counter(call.prompt for call in model.calls if "$ref" in str(call.body))
-    assert max(refused.values()) == tries
+    assert sum("$ref" in str(call.body) for call in model.calls) == tries
     assert all("response_format" in call.body for call in model.calls)
 
 
