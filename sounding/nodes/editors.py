@@ -129,7 +129,6 @@ async def global_editor(state: State, step: Step) -> Next:
             local.setdefault(follow_up.section, []).append(follow_up)
     saved = {id_: await step.save(section) for id_, section in sections.items()}
     journal = await step.folded(state["journal"])
-    is_last = step.session.run.is_lean and edits == step.limits.editor_rounds
     sends = [
         Send(
             "local_editor",
@@ -139,18 +138,22 @@ async def global_editor(state: State, step: Step) -> Next:
                 journal=journal,
                 edits=edits,
                 sections=state["sections"] | saved,
-                is_last=is_last,
                 directives=[each.model_dump(mode="json") for each in local[id_]],
             ),
         )
         for id_ in sections
         if id_ in local
     ]
-    if sends and is_last:  # the directives say which evidence may go, so the Writer need not wait
+    if sends and _beside_writer(step, edits):
         lasting = {id_: await step.save(remaining(sections[id_], local[id_])) for id_ in local}
         shown = state["sections"] | saved | lasting
         sends.append(Send("writer", assignment(state, "", journal=journal, sections=shown)))
     return Command(update={"edits": edits, "sections": saved}, goto=sends or "writer")
+
+
+def _beside_writer(step: Step, round_: int) -> bool:
+    """The last round's directives say which evidence may go, so the Writer need not wait."""
+    return step.session.run.is_lean and round_ == step.limits.editor_rounds
 
 
 def _moved(
@@ -177,7 +180,7 @@ def _moved(
 async def local_editor(state: Assignment, step: Step) -> Next:
     """Patch one section. A patch that loses an entity or evidence is refused."""
     id_, round_ = state["part"], state["edits"]
-    onward = () if state.get("is_last") else "global_editor"
+    onward = () if _beside_writer(step, round_) else "global_editor"
     step = step.at(f"edit{round_}/{id_}", cause=f"edit{round_}")
     spec, draft = await step.load(Spec, state["spec"]), await draft_of(state, step)
     before = await step.load(Section, state["sections"][id_])

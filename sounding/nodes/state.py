@@ -58,8 +58,6 @@ class Assignment(State, total=False):
 
     part: str
     directives: list[dict[str, Any]]
-    is_last: bool
-    """Whether the Writer was sent beside this round of editing."""
 
 
 def assignment(state: State, part: str, **fields: Any) -> dict[str, Any]:
