@@ -29,7 +29,7 @@ def own_home(tmp_path_factory, monkeypatch):
 @pytest.fixture
 def model(own_home, monkeypatch):
     """A scripted model that the environment points at. Retries do not wait."""
-    monkeypatch.setattr("sounding.models.call.FIRST_WAIT", 0.001)
+    monkeypatch.setattr("sounding.models.gateway.FIRST_WAIT", 0.001)
     with scripted_model() as scripted:
         for name, value in scripted.env.items():
             monkeypatch.setenv(name, value)

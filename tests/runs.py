@@ -8,8 +8,8 @@ from itertools import count
 from sounding import research
 from sounding.api import stored
 from sounding.api.running import areplay
-from sounding.models.record import Record
-from sounding.nodes.journal import events_in
+from sounding.runtime.journal import events_in
+from sounding.storage.record import Record
 from tests.corpus import QUESTION
 from tests.scripted import paragraph, plan
 

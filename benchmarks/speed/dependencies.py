@@ -7,8 +7,8 @@ from pathlib import Path
 from unittest.mock import patch
 
 from benchmarks.speed.world import FIRST_TOKEN, TOKENS_PER_SECOND
-from sounding.graph.persistence import open_storage
-from sounding.models.record import Call, Record
+from sounding.storage.database import open_storage
+from sounding.storage.record import Call, Record
 
 _FORK = re.compile(r"task|unit|edit\d+|rubrics|writer|verifier")
 """Places whose branches run side by side."""

@@ -14,17 +14,17 @@ from langgraph.store.base import PutOp
 from pydantic import ValidationError
 
 from sounding.api import stored
-from sounding.api.audit.dossier import MALFORMED, Dossier, read, readable
 from sounding.api.audit.integrity import verification_of
+from sounding.api.audit.record import MALFORMED, RunRecord, read, readable
 from sounding.atomic import write_atomically
 from sounding.domain.base import Data
 from sounding.domain.errors import InputError, SoundingError
 from sounding.domain.report import Status
 from sounding.domain.run import Run, checked_run_id
 from sounding.domain.settings import explain
-from sounding.graph.persistence import Storage
 from sounding.home import home
-from sounding.models.record import RUNS, Call, items, namespace, save_run, wrap
+from sounding.storage.database import Storage
+from sounding.storage.record import RUNS, Call, items, namespace, save_run, wrap
 
 KIND = "sounding-run"
 FORMAT = 1
@@ -61,40 +61,40 @@ class _Contents(Data):
 async def export_run(storage: Storage, run_id: str, file: Path) -> None:
     """Write a run to a file. An altered run is refused, since the file gets fresh checksums."""
     with readable(run_id):
-        dossier = await read(storage, run_id)
-    await asyncio.to_thread(_export, dossier, file)
+        record = await read(storage, run_id)
+    await asyncio.to_thread(_export, record, file)
 
 
 async def import_run(storage: Storage, file: Path) -> Run:
     """Verify a file, then store its run. Raises InputError for a file that is not sound."""
-    dossier = await asyncio.to_thread(_verified, file)
-    run = dossier.run
-    with stored.held(run.id):
+    record = await asyncio.to_thread(_verified, file)
+    run = record.run
+    with stored.lock_run(run.id):
         if _folded(run.id) in [_folded(item.key) async for item in items(storage.store, RUNS)]:
             raise InputError(
                 f"The run id {run.id} is in use. Delete that run, or use another SOUNDING_HOME."
             )
         await save_run(storage.store, run)  # first, so that a killed import can be deleted
         try:
-            await _store(storage, dossier)
+            await _store(storage, record)
         except BaseException:
             await stored.delete(storage, run)
             raise
     return run
 
 
-def _export(dossier: Dossier, file: Path) -> None:
-    run = dossier.run
-    if faults := verification_of(dossier).faults:
+def _export(record: RunRecord, file: Path) -> None:
+    run = record.run
+    if faults := verification_of(record).faults:
         raise SoundingError(f"Run {run.id} was altered, and is not exported: {faults[0]}.")
-    state = {**dossier.state, "run_id": run.id, "journal": dossier.journal}
+    state = {**record.state, "run_id": run.id, "journal": record.journal}
     if state.get("status") not in stored.FINAL:
         state["status"] = "running"
     contents = {
         "run": _detached(run, "documents", run.id).model_dump(mode="json"),
         "state": _State.model_validate(state).model_dump(),
-        "calls": {key: call.model_dump() for key, call in sorted(dossier.calls.items())},
-        "payloads": dict(sorted(dossier.payloads.items())),
+        "calls": {key: call.model_dump() for key, call in sorted(record.calls.items())},
+        "payloads": dict(sorted(record.payloads.items())),
     }
     whole = {"kind": KIND, "format": FORMAT, "sha256": _checksum(contents), "contents": contents}
     data = json.dumps(whole, ensure_ascii=False).encode("utf-8", "backslashreplace")
@@ -119,7 +119,7 @@ def _is_replaceable(file: Path) -> bool:
         return stream.read(len(_OPENING)) in (b"", _OPENING)
 
 
-def _verified(file: Path) -> Dossier:
+def _verified(file: Path) -> RunRecord:
     try:
         contents = _Contents.model_validate(_contents(file))
         contents.run.settings.ceilings()
@@ -131,10 +131,10 @@ def _verified(file: Path) -> Dossier:
     if not re.fullmatch(r"\d{4}-\d\d-\d\dT[\d:.+-]{5,30}", contents.run.started, re.ASCII):
         raise InputError(f"{file} is not a valid exported run: its date is not a timestamp.")
     run = _detached(contents.run, str(home() / "no-documents"), f"imported-{uuid4().hex}")
-    dossier = Dossier(run, contents.state.model_dump(), contents.calls, contents.payloads)
-    if faults := verification_of(dossier).faults:
+    record = RunRecord(run, contents.state.model_dump(), contents.calls, contents.payloads)
+    if faults := verification_of(record).faults:
         raise InputError(f"{file} was altered, and is not imported: {faults[0]}.")
-    return dossier
+    return record
 
 
 def _contents(file: Path) -> Any:
@@ -195,16 +195,16 @@ def _folded(run_id: str) -> str:
     return unicodedata.normalize("NFKC", run_id).casefold().rstrip(".")
 
 
-async def _store(storage: Storage, dossier: Dossier) -> None:
-    run = dossier.run
+async def _store(storage: Storage, record: RunRecord) -> None:
+    run = record.run
     payloads, calls = namespace(run.id, "payloads"), namespace(run.id, "calls")
-    entries = [(payloads, key, value) for key, value in dossier.payloads.items()]
-    entries += [(calls, key, call.model_dump()) for key, call in dossier.calls.items()]
+    entries = [(payloads, key, value) for key, value in record.payloads.items()]
+    entries += [(calls, key, call.model_dump()) for key, call in record.calls.items()]
     for at in range(0, len(entries), _BATCH):
         batch = entries[at : at + _BATCH]
         await storage.store.abatch([PutOp(n, key, wrap(v), index=False) for n, key, v in batch])
     saver, checkpoint = storage.checkpointer, empty_checkpoint()
-    versions = dict.fromkeys(dossier.state, saver.get_next_version(None, None))
-    checkpoint["channel_values"], checkpoint["channel_versions"] = dossier.state, versions
+    versions = dict.fromkeys(record.state, saver.get_next_version(None, None))
+    checkpoint["channel_values"], checkpoint["channel_versions"] = record.state, versions
     top: Any = {"configurable": {"thread_id": run.thread, "checkpoint_ns": ""}}
     await saver.aput(top, checkpoint, {"source": "update", "step": 0, "parents": {}}, versions)

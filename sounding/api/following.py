@@ -12,7 +12,7 @@ from sounding.api.running import (
     Result,
     StrPath,
     blocking,
-    delivered,
+    check_output_folder,
     launch,
     take_supplied,
 )
@@ -20,11 +20,11 @@ from sounding.domain.errors import InputError
 from sounding.domain.report import Report
 from sounding.domain.run import Run, checked_question
 from sounding.domain.spec import Spec
-from sounding.graph.persistence import Storage
-from sounding.models.record import Record
-from sounding.nodes.inheritance import Inheritance
-from sounding.nodes.journal import pool_in
 from sounding.nodes.start import new_run, require_objects
+from sounding.researching.inheritance import Inheritance
+from sounding.runtime.journal import pool_in
+from sounding.storage.database import Storage
+from sounding.storage.record import Record
 
 NEW_UNITS = 4
 
@@ -56,7 +56,7 @@ async def afollow_up(
         room = min(len(inheritance.spec.units) + NEW_UNITS, 60)
         values |= {"limits": {**values["limits"], "max_units": room}, "run_id": new_run_id}
         run = await asyncio.to_thread(new_run, f"{parent.question}\n\n{question}", values, supplied)
-        run = await asyncio.to_thread(delivered, run, out, formats)
+        run = await asyncio.to_thread(check_output_folder, run, out, formats)
 
         async def prepare() -> Run:
             source, record = Record(storage.store, parent.id), Record(storage.store, run.id)

@@ -19,17 +19,16 @@ from langgraph.types import Command
 
 from sounding import publish
 from sounding.api import audit, stored
-from sounding.api.warming import warm_up
 from sounding.domain.errors import InputError, SoundingError
 from sounding.domain.report import Report
 from sounding.domain.run import METHOD, Run
 from sounding.domain.settings import Settings
-from sounding.graph.persistence import Storage, open_storage
+from sounding.graph.builder import Graph, compile_graph
 from sounding.graph.runnable import ResearchGraph
-from sounding.graph.wiring import Graph, compile_graph
-from sounding.models.record import Record, find_run, save_run
-from sounding.nodes.session import Supplied, close_sessions
 from sounding.nodes.start import amended, in_use, new_run
+from sounding.runtime.session import RunDeps, close_sessions
+from sounding.storage.database import Storage, open_storage
+from sounding.storage.record import Record, find_run, save_run
 
 T = TypeVar("T")
 StrPath = str | PathLike[str]
@@ -82,21 +81,21 @@ async def aresearch(
     run = await asyncio.to_thread(
         new_run, question, {**settings, "docs": docs, "run_id": run_id}, supplied
     )
-    run = await asyncio.to_thread(delivered, run, out, formats)
+    run = await asyncio.to_thread(check_output_folder, run, out, formats)
     async with stored.opened() as storage:
         return await launch(storage, replace(supplied, run=run), on_progress)
 
 
 async def launch(
     storage: Storage,
-    supplied: Supplied,
+    supplied: RunDeps,
     on_progress: Progress | None,
     prepare: Callable[[], Awaitable[Run]] | None = None,
 ) -> Result:
     """Store a new run and drive it. `prepare` completes it once its id is known to be free."""
     run = supplied.run
     assert run is not None
-    with stored.held(run.id):
+    with stored.lock_run(run.id):
         if await find_run(storage.store, run.id):
             raise InputError(in_use(run.id))
         run = await prepare() if prepare else run
@@ -124,10 +123,10 @@ async def aresume(
     """
     supplied = take_supplied(settings)
     async with stored.opened() as storage:
-        with stored.held(run_id):
+        with stored.lock_run(run_id):
             run = await stored.require_run(storage, run_id)
             state = await stored.state_of(storage, run)
-            run = await asyncio.to_thread(delivered, run, out, formats)
+            run = await asyncio.to_thread(check_output_folder, run, out, formats)
             if state.get("status") in ("complete", "no_evidence"):
                 return await _result(storage, run, state)
             stored.require_own(run)
@@ -164,7 +163,9 @@ async def areplay(
     async with stored.opened() as storage:
         run = await stored.require_run(storage, run_id)
         stored.require_finished(run, state := await stored.state_of(storage, run))
-        run = await asyncio.to_thread(delivered, run.model_copy(update={"out": ""}), out, formats)
+        run = await asyncio.to_thread(
+            check_output_folder, run.model_copy(update={"out": ""}), out, formats
+        )
         if run.method == METHOD:
             return await _retraced(storage, run)
         if faults := (await audit.verify(storage, run.id)).faults:
@@ -184,7 +185,7 @@ async def _retraced(storage: Storage, run: Run) -> Result:
         return publish.to_markdown(report)
 
     graph = compile_graph(render, checkpointer=InMemorySaver(), store=storage.store)
-    values = {"thread_id": run.thread, "supplied": Supplied(run=run, replay=True)}
+    values = {"thread_id": run.thread, "supplied": RunDeps(run=run, replay=True)}
     output = await graph.ainvoke({"question": ""}, {"configurable": values})
     files = await asyncio.to_thread(_write, reports[-1], run)
     return Result(run.id, output["status"], output["markdown"], reports[-1], files=files)
@@ -206,7 +207,7 @@ def blocking(work: Callable[[], Awaitable[T]]) -> T:
 
 
 async def drive(
-    storage: Storage, supplied: Supplied, start: Any, on_progress: Progress | None
+    storage: Storage, supplied: RunDeps, start: Any, on_progress: Progress | None
 ) -> Result:
     run = supplied.run
     assert run is not None
@@ -220,8 +221,6 @@ async def drive(
     try:
         async for news in graph.astream(start, config, stream_mode="custom"):
             report(news)
-            if news.get("stage") == "planner":
-                warm_up()
         return await _result(storage, run, await stored.state_of(storage, run))
     except InputError:
         raise
@@ -245,7 +244,7 @@ def _write(report: Report, run: Run) -> list[Path]:
     return publish.write(report, Path(run.out), run.formats) if run.out else []
 
 
-def delivered(run: Run, out: StrPath | None, formats: Sequence[str]) -> Run:
+def check_output_folder(run: Run, out: StrPath | None, formats: Sequence[str]) -> Run:
     """The run with where its files go, checked before anything is spent."""
     formats = formats.split(",") if isinstance(formats, str) else formats
     publish.require(formats)
@@ -259,9 +258,9 @@ def delivered(run: Run, out: StrPath | None, formats: Sequence[str]) -> Run:
     )
 
 
-def take_supplied(settings: dict[str, Any]) -> Supplied:
+def take_supplied(settings: dict[str, Any]) -> RunDeps:
     """Take the Python objects out of the settings, and refuse a name that is neither."""
-    supplied = Supplied.of({"configurable": settings})
+    supplied = RunDeps.of({"configurable": settings})
     if settings.get("supplied") is supplied:
         del settings["supplied"]
     settings.pop("sources", None)

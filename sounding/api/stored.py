@@ -17,9 +17,9 @@ from sounding.domain.base import digest
 from sounding.domain.errors import InputError, SoundingError
 from sounding.domain.run import Run, checked_run_id
 from sounding.domain.settings import Settings
-from sounding.graph.persistence import Storage, open_storage, postgres
 from sounding.home import home, reports_folder, uploads_folder
-from sounding.models.record import RUNS, find_run, items, namespace, unwrap
+from sounding.storage.database import Storage, open_storage, postgres
+from sounding.storage.record import RUNS, find_run, items, namespace, unwrap
 from sounding.tools.index import index_folder
 
 TICKETS = ("sounding", "tickets")
@@ -97,7 +97,7 @@ async def status_of(storage: Storage, run: Run) -> str:
 
 def _activity(run_id: str) -> str:
     try:
-        with held(run_id, wait=0):
+        with lock_run(run_id, wait=0):
             return "stopped"
     except InputError:
         return "running"
@@ -120,7 +120,7 @@ def header_of(item: Item) -> Run:
 
 
 @contextmanager
-def held(run_id: str, wait: float = 0.2) -> Iterator[None]:
+def lock_run(run_id: str, wait: float = 0.2) -> Iterator[None]:
     """Keep other processes off a run, on any machine. The system lets go if this one dies."""
     database, name = postgres(), digest(run_id)[:24]
     lock = FileLock(home() / "locks" / name, timeout=wait, thread_local=False)
@@ -147,7 +147,7 @@ async def delete(storage: Storage, run: Run) -> None:
 
 async def remove(storage: Storage, run_id: str) -> None:
     """Delete a run by its id, even a damaged one, unless a process is working on it."""
-    with held(checked_run_id(run_id)):
+    with lock_run(checked_run_id(run_id)):
         if not (item := await storage.store.aget(RUNS, run_id)):
             raise unknown(run_id)
         run = header_of(item)

@@ -37,7 +37,7 @@ def add_parser(commands: Any) -> None:
 def _audit(args: argparse.Namespace) -> int:
     from sounding.api import audit
     from sounding.api.audit import text
-    from sounding.api.audit.dossier import readable
+    from sounding.api.audit.record import readable
 
     data: dict[str, Any] = {}
     lines: list[tuple[int, str]] = []

@@ -21,14 +21,14 @@ from sounding.domain.brief import Brief
 from sounding.domain.errors import SoundingError
 from sounding.domain.settings import Settings
 from sounding.models.budget import Budget
-from sounding.models.call import Request, call
 from sounding.models.choice import LOCAL, choose, is_hosted
 from sounding.models.client import Client
+from sounding.models.gateway import Request, call
 from sounding.models.profiles import profile_of
-from sounding.models.record import Spent
 from sounding.nodes.router import Translation
-from sounding.nodes.session import Supplied
 from sounding.nodes.start import resolved
+from sounding.runtime.session import RunDeps
+from sounding.storage.record import CallUsage
 from sounding.tools import providers
 from sounding.tools.index import Index
 from sounding.tools.library import Library
@@ -99,7 +99,7 @@ async def _storage() -> str:
 async def _model(given: Settings, name: str | None) -> str:
     """One real prompt through the function that every run calls."""
     values = given.model_dump(include={"profile", "context_window", "max_cost", "price"})
-    settings = resolved({**values, "model": name}, Supplied())
+    settings = resolved({**values, "model": name}, RunDeps())
     name, profile = choose(settings.model), profile_of(settings)
     if name == LOCAL:
         print("Starting the embedded model. The first time, it is downloaded.", file=sys.stderr)
@@ -111,7 +111,7 @@ async def _model(given: Settings, name: str | None) -> str:
     began = time.monotonic()
     async with asyncio.timeout(SECONDS if is_hosted(name) else None):
         try:
-            await call(client, Budget(settings, (), lambda: 0.0), request, Spent())
+            await call(client, Budget(settings, (), lambda: 0.0), request, CallUsage())
         except SoundingError as error:
             advice = "" if "Check " in str(error) else " Check its server, or choose with --model."
             raise SoundingError(f"{name}: {str(error).rstrip('.')}.{advice}") from None

@@ -4,8 +4,6 @@ import atexit
 import gc
 import os
 import sys
-from contextlib import suppress
-from importlib import import_module
 
 
 def leave_ascii_locale() -> None:
@@ -18,13 +16,3 @@ def leave_ascii_locale() -> None:
 def tune() -> None:
     atexit.register(gc.freeze)  # the last collections take most of a second, to no end
     gc.set_threshold(50_000)  # at the default, collecting takes a quarter of the time to import
-    _spare_numpy()
-
-
-def _spare_numpy() -> None:
-    """LangGraph's store imports sqlite_vec, which loads 13 MB of numpy for an optional helper."""
-    if "numpy" not in sys.modules:
-        sys.modules["numpy"] = None  # type: ignore[assignment]
-        with suppress(ImportError):
-            import_module("sqlite_vec")
-        del sys.modules["numpy"]

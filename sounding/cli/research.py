@@ -97,7 +97,7 @@ def _commas(text: str) -> list[str]:
 
 def _research(args: argparse.Namespace) -> int:
     from sounding.api.running import aresearch
-    from sounding.cli.conducting import can_ask, conduct
+    from sounding.cli.interactive import can_ask, conduct
 
     options = {**settings_of(args), "run_id": args.run_id, "interactive": can_ask(args)}
     return conduct(args, lambda **more: aresearch(args.question, **options, **more))
@@ -105,14 +105,14 @@ def _research(args: argparse.Namespace) -> int:
 
 def _resume(args: argparse.Namespace) -> int:
     from sounding.api.running import aresume
-    from sounding.cli.conducting import conduct
+    from sounding.cli.interactive import conduct
 
     return conduct(args, lambda **more: aresume(args.run_id, **settings_of(args), **more))
 
 
 def _follow_up(args: argparse.Namespace) -> int:
     from sounding.api.following import afollow_up
-    from sounding.cli.conducting import can_ask, conduct
+    from sounding.cli.interactive import can_ask, conduct
 
     options = {**settings_of(args), "new_run_id": args.run_id, "interactive": can_ask(args)}
     return conduct(args, lambda **more: afollow_up(args.parent, args.question, **options, **more))
@@ -122,7 +122,7 @@ def _replay(args: argparse.Namespace) -> int:
     import asyncio
 
     from sounding.api.running import areplay
-    from sounding.cli.conducting import deliver
+    from sounding.cli.interactive import deliver
     from sounding.cli.progress import Display
 
     with closing(Display()) as display:

@@ -12,7 +12,7 @@ from sounding.cli.research import Commands, add_settings, settings_of
 from sounding.domain.errors import InputError
 
 if TYPE_CHECKING:
-    from sounding.server.desk import Desk
+    from sounding.server.service import RunService
 
 _SHORTEST_TOKEN = 16
 _ABOUT = "The settings are each run's defaults. A request can narrow them, and never widen them."
@@ -54,9 +54,9 @@ def _serve(args: argparse.Namespace) -> int:
     _require("server", "fastapi", "langserve", "python_multipart", "sse_starlette", "uvicorn")
     import uvicorn
 
-    from sounding.graph.persistence import open_storage
     from sounding.server.app import create_app
     from sounding.server.guard import is_loopback
+    from sounding.storage.database import open_storage
 
     token = os.environ.get("SOUNDING_TOKEN", "").strip()
     is_local = all(map(is_loopback, [args.host, *args.allow_host]))
@@ -68,7 +68,7 @@ def _serve(args: argparse.Namespace) -> int:
     if not token.isascii():
         raise InputError("SOUNDING_TOKEN travels in a header, so it must be ASCII.")
     names, max_upload = [args.host, *args.allow_host], args.max_upload * 1_000_000
-    app = create_app(_desk(args), token=token, names=names, max_upload=max_upload)
+    app = create_app(_service(args), token=token, names=names, max_upload=max_upload)
     open_storage().close()  # a fault here is one line; inside the server it is a traceback
     with _listen(args.host, args.port) as listener:
         host = f"[{args.host}]" if ":" in args.host else args.host
@@ -93,15 +93,15 @@ def _mcp(args: argparse.Namespace) -> int:
 
     # The SDK closes the stdout that it is given.
     with os.fdopen(os.dup(sys.stdout.fileno()), "w") as own, redirect_stdout(own):
-        create_server(_desk(args)).run("stdio")
+        create_server(_service(args)).run("stdio")
     return 0
 
 
-def _desk(args: argparse.Namespace) -> "Desk":
-    from sounding.server.desk import Desk
+def _service(args: argparse.Namespace) -> "RunService":
     from sounding.server.permissions import Permissions
+    from sounding.server.service import RunService
 
-    return Desk(Permissions(settings_of(args)), running=args.max_runs, waiting=args.max_queue)
+    return RunService(Permissions(settings_of(args)), running=args.max_runs, waiting=args.max_queue)
 
 
 def _require(extra: str, *modules: str) -> None:

@@ -18,6 +18,14 @@ class Segment(Data):
     """Where it is in the original: "p. 4", "line 12", "slide 3", "Sales, row 7"."""
 
 
+class Link(Data):
+    """A hyperlink, whose label is characters `start:end` of the text."""
+
+    start: int
+    end: int
+    url: str
+
+
 class Document(Data):
     """A source's text without markup. Segments are in order and do not overlap."""
 
@@ -30,6 +38,11 @@ class Document(Data):
     retrieved: str = ""
     authors: tuple[str, ...] = ()
     doi: str = ""
+    site: str = ""
+    """The site or product that it belongs to, where it names one."""
+    status: str = ""
+    """Its standing, where it states that it is a draft, rejected, withdrawn or superseded."""
+    links: tuple[Link, ...] = ()
 
     @property
     def sha256(self) -> str:

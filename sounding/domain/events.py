@@ -45,7 +45,7 @@ class Batch(Data):
     events: tuple[Event, ...]
 
 
-class Found(Data):
+class RetrievedEvidence(Data):
     """A piece of evidence, with where its text is stored and how it was reached."""
 
     evidence: Evidence

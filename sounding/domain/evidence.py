@@ -19,6 +19,8 @@ class Source(Data):
     retrieved: str = ""
     authors: tuple[str, ...] = ()
     doi: str = ""
+    site: str = ""
+    status: str = ""
 
     @classmethod
     def of(cls, document: Document) -> Self:
@@ -27,7 +29,7 @@ class Source(Data):
             id=f"s{sha256[:12]}",
             sha256=sha256,
             kind=_kind(document.uri),
-            **document.model_dump(exclude={"text", "segments"}),
+            **document.model_dump(exclude={"text", "segments", "links"}),
         )
 
 

@@ -8,23 +8,39 @@ from sounding.domain.evidence import Evidence, Source
 
 Status = Literal["complete", "partial", "no_evidence"]
 Verdict = Literal["supported", "quoted", "analysis"]
+BlockKind = Literal["paragraph", "subheading", "list", "steps", "table", "chart", "code"]
+Plot = Literal["bar", "stacked_bar", "line", "scatter"]
+
+
+class Style(Data):
+    """Characters `start:end` of a sentence's text, set in bold or as code."""
+
+    start: int
+    end: int
+    kind: Literal["bold", "code"]
 
 
 class Sentence(Data):
-    """A claim, or a linking sentence that states no fact and cites nothing.
+    """A claim, a link that states no fact, or an illustration. Only a claim has evidence.
 
+    An illustration is a worked example whose figures are assumed, and is always printed as one.
     `text` is plain text. A quotation's text has no quotation marks of its own.
     """
 
     id: str
     text: str
-    kind: Literal["fact", "analysis", "quote", "link"] = "fact"
+    kind: Literal["fact", "analysis", "quote", "link", "illustration"] = "fact"
     evidence: tuple[str, ...] = ()
+    premises: tuple[str, ...] = ()
+    """The claims that it rests on, whose evidence it inherits."""
+    arithmetic: tuple[str, ...] = ()
+    """The expressions behind figures that it works out, such as "2000 * 3"."""
+    styles: tuple[Style, ...] = ()
     checked: bool = False
 
     @property
     def is_claim(self) -> bool:
-        return self.kind != "link"
+        return self.kind not in ("link", "illustration")
 
     @property
     def verdict(self) -> Verdict:
@@ -37,17 +53,22 @@ class Sentence(Data):
 class Block(Data):
     """Rows of sentences.
 
-    A paragraph has one row. A list has a row per item. A table has a row of cells per line, under
-    `header`; an empty cell is a link with no text. A chart is a table of two columns, label and
-    figure, with the figures as numbers in `values`.
+    A paragraph has one row. A list has a row per item, and steps are a numbered list. A table has
+    a row of cells per line, under `header`; an empty cell is a link with no text. A chart is a
+    table of a label column and a column of figures for each series, with the figures as numbers in
+    `values`, row by row. A subheading is one link. Code is one sentence with its line breaks: a
+    quote if it is copied from a source, and otherwise an example.
     """
 
     id: str
-    kind: Literal["paragraph", "list", "table", "chart"] = "paragraph"
+    kind: BlockKind = "paragraph"
     rows: tuple[tuple[Sentence, ...], ...]
     caption: str = ""
     header: tuple[str, ...] = ()
     values: tuple[float, ...] = ()
+    plot: Plot = "bar"
+    language: str = ""
+    """The programming language of code."""
 
     @property
     def sentences(self) -> list[Sentence]:

@@ -6,13 +6,13 @@ from typing import Any, Self, TypeVar
 
 from sounding.domain.settings import Settings
 from sounding.models.budget import Budget
-from sounding.models.call import Request, call
 from sounding.models.client import Client
+from sounding.models.gateway import Request, call
 from sounding.models.profiles import profile_of
-from sounding.models.record import Record, Spent
 from sounding.models.schema import Choices, R
-from sounding.models.window import Elastic
+from sounding.models.window import TruncatableList
 from sounding.prompts import render
+from sounding.storage.record import CallUsage, Record
 
 T = TypeVar("T")
 
@@ -42,19 +42,19 @@ class Asker:
     ) -> R:
         request = Request(template, path, template, variables, reply, choices or {}, check)
 
-        async def make(spent: Spent) -> object:
+        async def make(spent: CallUsage) -> object:
             return await call(await self._connected(), self.budget, request, spent)
 
         messages = render(template, variables)
         asked = {"model": self.model, "messages": messages, "schema": request.schema}
         outcome = await self.tool(path, template, asked, make)
         for name, value in variables.items():
-            if isinstance(value, Elastic):
+            if isinstance(value, TruncatableList):
                 value.shown = outcome["shown"][name]
         return reply.model_validate(outcome["value"])
 
     async def tool(
-        self, path: str, actor: str, request: object, make: Callable[[Spent], Awaitable[object]]
+        self, path: str, actor: str, request: object, make: Callable[[CallUsage], Awaitable[object]]
     ) -> Any:
         _, outcome = await self._record.once(path, actor, request, make)
         return await self._record.reply(outcome)

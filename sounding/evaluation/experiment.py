@@ -22,8 +22,8 @@ from sounding.evaluation.tasks import FILE_NAME, Task, chosen, read_tasks
 from sounding.models import prices
 from sounding.models.budget import usage_of
 from sounding.models.choice import LOCAL, choose, is_hosted
-from sounding.nodes.session import Supplied
 from sounding.nodes.start import resolved
+from sounding.runtime.session import RunDeps
 from sounding.tools.index import Index
 
 _SCORED_AT_ONCE = 8
@@ -54,7 +54,7 @@ async def evaluate(experiment: Experiment, say: Say = lambda _: None) -> Summary
     out, pace = experiment.out.expanduser().absolute(), experiment.pace
     every = read_tasks(experiment.tasks)
     tasks = chosen(every, experiment.only, experiment.first)
-    settings = resolved(experiment.settings, Supplied())
+    settings = resolved(experiment.settings, RunDeps())
     allowance = Allowance(pace.total_tokens, pace.total_cost, settings)
     judging = _judging(experiment, settings)
     criteria, references = _race_files(experiment, tasks)

@@ -13,8 +13,8 @@ from pydantic import BaseModel, ValidationError
 
 from sounding.domain.errors import InputError, SoundingError
 from sounding.domain.settings import explain
-from sounding.graph.threaded import ThreadedStore
-from sounding.models.record import Record
+from sounding.storage.record import Record
+from sounding.storage.threaded import ThreadedStore
 
 T = TypeVar("T", bound=BaseModel)
 

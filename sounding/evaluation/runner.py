@@ -20,10 +20,10 @@ from sounding.evaluation.allowance import Allowance
 from sounding.evaluation.asking import together
 from sounding.evaluation.folder import load, save
 from sounding.evaluation.tasks import Task
-from sounding.graph.persistence import Storage
 from sounding.models.budget import usage_of
 from sounding.models.choice import is_hosted
-from sounding.models.record import Record, find_run
+from sounding.storage.database import Storage
+from sounding.storage.record import Record, find_run
 from sounding.tools.language import by_script
 
 SPENDING = {

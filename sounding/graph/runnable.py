@@ -11,8 +11,8 @@ from langgraph.graph.state import CompiledStateGraph
 
 from sounding.domain.run import new_run_id
 from sounding.domain.settings import Settings
-from sounding.graph.wiring import Graph
-from sounding.nodes.state import Input, Output, State
+from sounding.graph.builder import Graph
+from sounding.runtime.state import Input, Output, State
 
 
 class ResearchGraph(CompiledStateGraph[State, Settings, Input, Output]):

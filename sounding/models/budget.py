@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from sounding.domain.errors import BudgetError
 from sounding.domain.report import Usage
 from sounding.domain.settings import Settings
-from sounding.models.record import Spent
+from sounding.storage.record import CallUsage
 
 RESEARCH, OUTLINING, WRITING, CHECKING = 0.5, 0.6, 0.85, 1.0
 """How much of each limit may be gone when a call of that stage ends. The rest is kept back."""
@@ -21,12 +21,12 @@ class Budget:
     """One per run, shared by its branches and rebuilt from the record on resume."""
 
     def __init__(
-        self, settings: Settings, earlier: Iterable[Spent], elapsed: Callable[[], float]
+        self, settings: Settings, earlier: Iterable[CallUsage], elapsed: Callable[[], float]
     ) -> None:
         self._settings = settings
         self._max_tokens = settings.ceilings().max_tokens
         self._elapsed = elapsed
-        self._total = Spent()
+        self._total = CallUsage()
         self._held: list[tuple[int, float]] = []
         self._settled = asyncio.Event()
         for spent in earlier:
@@ -36,7 +36,7 @@ class Budget:
     def usage(self) -> Usage:
         return usage_of([self._total])
 
-    def charge(self, call: Spent, amount: Spent) -> None:
+    def charge(self, call: CallUsage, amount: CallUsage) -> None:
         _add(call, amount)
         _add(self._total, amount)
 
@@ -58,9 +58,9 @@ class Budget:
         if not self._held and (limit := self._passed(share, 0, 0.0)):
             raise BudgetError(limit)
 
-    def take_search(self, call: Spent) -> None:
+    def take_search(self, call: CallUsage) -> None:
         self._require_search()
-        self.charge(call, Spent(searches=1))
+        self.charge(call, CallUsage(searches=1))
 
     def _require_search(self) -> None:
         limit = self._settings.max_searches
@@ -103,15 +103,15 @@ class Budget:
         return ""
 
 
-def usage_of(amounts: Iterable[Spent]) -> Usage:
-    total = Spent()
+def usage_of(amounts: Iterable[CallUsage]) -> Usage:
+    total = CallUsage()
     for amount in amounts:
         _add(total, amount)
     cost = None if total.unpriced else round(total.cost, 6)
     return Usage(**total.model_dump(exclude={"cost", "unpriced"}), cost=cost)
 
 
-def _add(total: Spent, amount: Spent) -> None:
+def _add(total: CallUsage, amount: CallUsage) -> None:
     total.calls += amount.calls
     total.input_tokens += amount.input_tokens
     total.output_tokens += amount.output_tokens

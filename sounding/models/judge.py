@@ -9,14 +9,14 @@ from sounding import prompts
 from sounding.domain.errors import CallError
 from sounding.domain.settings import Settings
 from sounding.models.budget import Budget
-from sounding.models.call import Request, call
 from sounding.models.choice import choose
 from sounding.models.client import Client
+from sounding.models.gateway import Request, call
 from sounding.models.profiles import STRONG
-from sounding.models.record import Spent
 from sounding.models.schema import Reply, one_of
-from sounding.models.window import Elastic
+from sounding.models.window import TruncatableList
 from sounding.prompts.markup import tag
+from sounding.storage.record import CallUsage
 
 BATCH = 16
 
@@ -42,7 +42,7 @@ async def judge_claims(pairs: Sequence[tuple[str, str]], model: str | None = Non
 
     async def judge(batch: Sequence[tuple[str, str]]) -> list[str]:
         names = claim_labels(len(batch))
-        items = Elastic(
+        items = TruncatableList(
             (
                 tag("passage", evidence, label=f"P{n}")
                 + tag("claim", claim, label=f"C{n}", kind="fact", cites=f"P{n}")
@@ -53,7 +53,7 @@ async def judge_claims(pairs: Sequence[tuple[str, str]], model: str | None = Non
         request = Request(
             "verifier", "check", "verifier", {"claims": items}, Judgements, {"claims": names}
         )
-        reply = await call(client, budget, request, Spent())
+        reply = await call(client, budget, request, CallUsage())
         judged = Judgements.model_validate(reply["value"]).claims
         verdicts: list[str] = []
         for name in names[: reply["shown"]["claims"]]:

@@ -32,7 +32,7 @@ class Placed(str):
         return item
 
 
-class Elastic(list[str]):
+class TruncatableList(list[str]):
     """A template variable whose last items may be left out. `shown` says how many were sent."""
 
     def __init__(self, items: Iterable[str] = (), *, least: int = 0) -> None:
@@ -45,7 +45,9 @@ def fit(
     template: str, variables: Mapping[str, object], room: int
 ) -> tuple[list[Message], dict[str, int]]:
     """Render within `room` tokens. Also returns how many items of each elastic variable fit."""
-    elastic = {name: value for name, value in variables.items() if isinstance(value, Elastic)}
+    elastic = {
+        name: value for name, value in variables.items() if isinstance(value, TruncatableList)
+    }
     sizes = {name: [0, *accumulate(map(tokens, items))] for name, items in elastic.items()}
     shown = {name: len(items) for name, items in elastic.items()}
     while True:

@@ -22,15 +22,15 @@ from sounding.domain.rubric import Rubrics
 from sounding.domain.spec import Spec, Unit
 from sounding.models.budget import WRITING
 from sounding.models.schema import Reply, one_of
-from sounding.models.window import Elastic
-from sounding.nodes import views
-from sounding.nodes.drafts import DraftBlock, blocks
-from sounding.nodes.inheritance import frozen
-from sounding.nodes.shelf import Shelf
-from sounding.nodes.state import Assignment, State, assignment
-from sounding.nodes.step import Next, Step
+from sounding.models.window import TruncatableList
 from sounding.nodes.verifier import verify
 from sounding.prompts.markup import tag
+from sounding.researching import views
+from sounding.researching.drafts import DraftBlock, blocks
+from sounding.researching.inheritance import frozen
+from sounding.researching.passages import LabelledPassages
+from sounding.runtime.state import Assignment, State, assignment
+from sounding.runtime.step import Next, Step
 
 UnitId = Annotated[str, one_of("units")]
 BlockId = Annotated[str, one_of("blocks")]
@@ -87,7 +87,7 @@ async def assemble(state: State, step: Step) -> Next:
         trimmed = section.model_copy(update={"blocks": kept})
         may_go = all(claim.kind == "quote" for claim in section.claims)
         if repeats and section.id not in fixed and (trimmed.claims or may_go):
-            step.note("edit", id=section.id, repeats=sorted(repeats))
+            step.emit("edit", id=section.id, repeats=sorted(repeats))
             changed[section.id] = await step.save(trimmed)
     update = {"sections": changed, "spec": await step.save(spec)}
     return Command(update=update, goto="global_editor" if draft else "publish")
@@ -115,12 +115,12 @@ async def global_editor(state: State, step: Step) -> Next:
             "global_editor", "global_editor", Orders, variables, choices=choices, share=WRITING
         )
     except CallError as error:
-        step.lose(step.say("stage_editing"), error)
+        step.record_failure(step.translate("stage_editing"), error)
         return Command(goto="writer")
     local: dict[str, list[Directive]] = {}
     for order in reply.directives:
         directive = Directive(**order.model_dump())
-        step.note("directive", **directive.model_dump(mode="json"))
+        step.emit("directive", **directive.model_dump(mode="json"))
         if directive.kind in ("move", "merge") and directive.target != directive.section:
             follow_up = _moved(step, spec, sections, directive)
         else:
@@ -166,7 +166,7 @@ def _moved(
     origin, target = move(before, sections[directive.target], directive.blocks)
     entities = spec.units[before.id].entities
     if why := refusal(before, origin, entities, before.evidence):
-        step.note("edit", id=before.id, refused=why)
+        step.emit("edit", id=before.id, refused=why)
         return None
     if origin == before:
         return None
@@ -191,7 +191,9 @@ async def local_editor(state: Assignment, step: Step) -> Next:
     if not directed or not all(directive.blocks for directive in directives):
         directed = list(before.blocks)
     needed = dict.fromkeys(name for b in directed for s in b.sentences for name in s.evidence)
-    shelf = Shelf.of([pool[n] for n in dict.fromkeys([*needed, *before.evidence])], least=0)
+    shelf = LabelledPassages.of(
+        [pool[n] for n in dict.fromkeys([*needed, *before.evidence])], least=0
+    )
 
     def cited(sentence: Sentence) -> str:
         names = " ".join(filter(None, map(shelf.label, sentence.evidence)))
@@ -201,12 +203,12 @@ async def local_editor(state: Assignment, step: Step) -> Next:
         "rubrics": views.lines((await step.load(Rubrics, state["rubrics"])).persistent),
         "draft": views.draft([section for section in draft if section.id != id_]),
         "assignment": views.unit(spec.units[id_]),
-        "blocks": Elastic(
+        "blocks": TruncatableList(
             (tag("block", views.block(b, cited), id=b.id, kind=b.kind) for b in before.blocks),
             least=1,
         ),
         "directives": directives,
-        "passages": Elastic(shelf.items[: len(needed)]),
+        "passages": TruncatableList(shelf.items[: len(needed)]),
     }
     choices = {**shelf.choices, "blocks": [block.id for block in before.blocks]}
     try:
@@ -214,7 +216,7 @@ async def local_editor(state: Assignment, step: Step) -> Next:
             "local_editor", "local_editor", Edit, variables, choices=choices, share=WRITING
         )
     except CallError as error:
-        step.lose(step.say("stage_editing"), error)
+        step.record_failure(step.translate("stage_editing"), error)
         return Command(goto=onward)
     shelf.items.shown = len(shelf.items)  # the section's own sentences show every label
     replaced = [b for b in before.blocks if b.id in {patch.block for patch in reply.patches}]
@@ -233,7 +235,7 @@ async def local_editor(state: Assignment, step: Step) -> Next:
     if not (why := refusal(before, after, entities, released)):
         after = await verify(step.at("verify"), after, pool)
         why = refusal(before, after, entities, released)
-    step.note("edit", id=id_, refused=why, section=(key := await step.save(after)))
+    step.emit("edit", id=id_, refused=why, section=(key := await step.save(after)))
     return Command(update={"sections": {} if why else {id_: key}}, goto=onward)
 
 

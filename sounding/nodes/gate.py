@@ -7,12 +7,12 @@ from langgraph.types import Command
 from sounding.domain.errors import BudgetError, CallError
 from sounding.domain.roadmap import REASON, Roadmap, Task
 from sounding.models.budget import RESEARCH
-from sounding.models.record import Spent
 from sounding.models.schema import Reply, one_of
-from sounding.nodes import views
 from sounding.nodes.planner import after_phase, plan_path
-from sounding.nodes.state import State
-from sounding.nodes.step import Next, Step
+from sounding.researching import views
+from sounding.runtime.state import State
+from sounding.runtime.step import Next, Step
+from sounding.storage.record import CallUsage
 from sounding.tools.terms import query_terms
 
 
@@ -48,7 +48,7 @@ async def gate(state: State, step: Step) -> Next:
         verdict = "rejected" if objection else "approved"
         roadmap = roadmap.change(task.id, state=verdict, outcome=objection)
         by = "critic" if step.writes and task in doubtful and task.id not in by_code else "code"
-        step.note("gate", task=task.id, verdict=verdict, feedback=objection, by=by)
+        step.emit("gate", task=task.id, verdict=verdict, feedback=objection, by=by)
     if objections and step.writes and not spent and state["revision"] < step.limits.gate_revisions:
         update = {"roadmap": await step.save(roadmap), "revision": state["revision"] + 1}
         return Command(update=update, goto="planner")
@@ -62,14 +62,14 @@ async def gate(state: State, step: Step) -> Next:
 async def _spent(step: Step) -> str:
     """Why the budget allows no more research. It is recorded, since it depends on timing."""
 
-    async def check(_: Spent) -> object:
+    async def check(_: CallUsage) -> object:
         step.session.budget.require(RESEARCH)
         return True
 
     try:
         await step.tool("budget", "research", check)
     except BudgetError as error:
-        step.lose(step.say("stage_planning"), error)
+        step.record_failure(step.translate("stage_planning"), error)
         return f"over budget: {error}"
     return ""
 
@@ -100,7 +100,7 @@ async def _criticised(step: Step, roadmap: Roadmap, tasks: list[Task]) -> dict[s
     try:
         reply = await step.ask("gate", "gate", Reviews, variables, choices={"tasks": ids})
     except CallError as error:
-        step.lose(step.say("stage_planning"), error)
+        step.record_failure(step.translate("stage_planning"), error)
         return {}
     return {
         id_: review.feedback.strip() or "the critic rejected it"

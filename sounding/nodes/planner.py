@@ -10,12 +10,12 @@ from sounding.domain.roadmap import REASON, Roadmap, RoadmapError, Task
 from sounding.domain.rubric import Rubrics
 from sounding.domain.spec import Spec
 from sounding.models.schema import Reply, one_of
-from sounding.nodes import views
-from sounding.nodes.digest.planning import sub_queries
-from sounding.nodes.relevance import has_evidence
-from sounding.nodes.shelf import spread, unlabelled, within
-from sounding.nodes.state import State, assignment
-from sounding.nodes.step import Next, Step
+from sounding.researching import views
+from sounding.researching.passages import spread, unlabelled, within
+from sounding.researching.relevance import has_evidence
+from sounding.runtime.state import State, assignment
+from sounding.runtime.step import Next, Step
+from sounding.strategies.extractive.planning import sub_queries
 from sounding.tools.library import DOCS, LINKS
 
 TaskId = Annotated[str, one_of("tasks")]
@@ -65,11 +65,11 @@ async def planner(state: State, step: Step) -> Next:
     try:
         operations = await _operations(state, step, roadmap, room)
     except CallError as error:
-        step.lose(step.say("stage_planning"), error)
+        step.record_failure(step.translate("stage_planning"), error)
         operations = Operations(assessment="", prune=[], expand=[], rewire=[], stop=False)
     roadmap, refused = _applied(roadmap, operations, state["phase"], room)
     key = await step.save(roadmap)
-    step.note("roadmap", roadmap=key, operations=operations.model_dump(), refused=refused)
+    step.emit("roadmap", roadmap=key, operations=operations.model_dump(), refused=refused)
     if roadmap.having("proposed", "approved"):
         return Command(update={"roadmap": key}, goto="gate")
     return await after_phase(state, step, {"roadmap": key, "revision": 0})

@@ -7,16 +7,16 @@ from langgraph.types import Command
 
 from sounding.domain.documents import Document
 from sounding.domain.errors import SoundingError
-from sounding.domain.events import Found
+from sounding.domain.events import RetrievedEvidence
 from sounding.domain.length import shortened, words
 from sounding.domain.report import Context, Gap, Report, Section, TaskTrace
 from sounding.domain.roadmap import Roadmap
 from sounding.domain.spec import Spec
-from sounding.nodes.conflicts import without_spare_defaults
-from sounding.nodes.digest.outline import digest_length
-from sounding.nodes.inheritance import changes
-from sounding.nodes.state import State
-from sounding.nodes.step import Next, Step
+from sounding.researching.conflicts import without_spare_defaults
+from sounding.researching.inheritance import changes
+from sounding.runtime.state import State
+from sounding.runtime.step import Next, Step
+from sounding.strategies.extractive.outline import digest_length
 
 Render = Callable[[Report], str]
 
@@ -43,7 +43,11 @@ async def publish(state: State, step: Step, render: Render) -> Next:
 
 
 async def _report(
-    state: State, step: Step, spec: Spec, written: Mapping[str, Section], pool: Mapping[str, Found]
+    state: State,
+    step: Step,
+    spec: Spec,
+    written: Mapping[str, Section],
+    pool: Mapping[str, RetrievedEvidence],
 ) -> Report:
     session, brief = step.session, step.brief
     sections = _in_order(step, spec, written, pool)
@@ -57,7 +61,7 @@ async def _report(
         gaps = [*await _tried(step), *gaps]
     cited = _cited(sections, pool)
     verdicts = [event.data for event in await step.history("verdict")]
-    assumed = step.say("assumed", question=brief.clarification, assumption=brief.assumption)
+    assumed = step.translate("assumed", question=brief.clarification, assumption=brief.assumption)
     asked = brief.question if brief.follow_up else brief.query or brief.question
     return Report(
         run_id=session.run.id,
@@ -87,16 +91,21 @@ async def _tried(step: Step) -> list[Gap]:
     searches = [event.data for event in await step.history("query")]
     queries = list(dict.fromkeys(each["query"] for each in searches))[:12]
     tried = "; ".join(filter(None, map(step.printable, queries)))
-    why = step.say("why_nothing", queries=tried) if tried else step.say("why_unanswered")
+    why = (
+        step.translate("why_nothing", queries=tried) if tried else step.translate("why_unanswered")
+    )
     refused = {problem["subject"]: problem["cause"] for s in searches for problem in s["refused"]}
     return [
         Gap(what=step.brief.question, why=why),
-        *(Gap(what=uri, why=step.say("why_refused", cause=refused[uri])) for uri in [*refused][:5]),
+        *(
+            Gap(what=uri, why=step.translate("why_refused", cause=refused[uri]))
+            for uri in [*refused][:5]
+        ),
     ]
 
 
 async def _written(
-    state: State, step: Step, spec: Spec, pool: Mapping[str, Found]
+    state: State, step: Step, spec: Spec, pool: Mapping[str, RetrievedEvidence]
 ) -> dict[str, Section]:
     """Everything that has a claim, within the limit on length, under a title fit to print."""
     titles = {
@@ -117,7 +126,7 @@ async def _written(
 
 
 def _in_order(
-    step: Step, spec: Spec, written: Mapping[str, Section], pool: Mapping[str, Found]
+    step: Step, spec: Spec, written: Mapping[str, Section], pool: Mapping[str, RetrievedEvidence]
 ) -> list[Section]:
     """A section of one unit is shown without a subheading."""
     body: list[Section] = []
@@ -132,18 +141,22 @@ def _in_order(
     return [*opening, *body, *closing]
 
 
-def _title(step: Step, title: str, under: Sequence[Section], pool: Mapping[str, Found]) -> str:
+def _title(
+    step: Step, title: str, under: Sequence[Section], pool: Mapping[str, RetrievedEvidence]
+) -> str:
     evidence = [pool[id_] for section in under for id_ in section.evidence]
-    return step.printable(title, evidence) or step.say("findings")
+    return step.printable(title, evidence) or step.translate("findings")
 
 
-def _cited(sections: Sequence[Section], pool: Mapping[str, Found]) -> list[Found]:
+def _cited(
+    sections: Sequence[Section], pool: Mapping[str, RetrievedEvidence]
+) -> list[RetrievedEvidence]:
     ids = [id_ for section in sections for id_ in section.evidence]
     ids += [name for id_ in ids for name in pool[id_].evidence.inputs]
     return [pool[id_] for id_ in dict.fromkeys(ids)]
 
 
-async def _context(step: Step, found: Found) -> Context:
+async def _context(step: Step, found: RetrievedEvidence) -> Context:
     text, cited = (await step.load(Document, found.document)).text, found.evidence
     return Context(
         before=text[max(cited.start - _CONTEXT, 0) : cited.start],

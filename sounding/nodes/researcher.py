@@ -5,22 +5,22 @@ from collections.abc import Sequence
 from langgraph.types import Command
 
 from sounding.domain.errors import CallError
-from sounding.domain.events import Found
+from sounding.domain.events import RetrievedEvidence
 from sounding.domain.report import Section
 from sounding.domain.rubric import Rubrics
 from sounding.domain.spec import Spec, Unit
 from sounding.models.budget import WRITING
 from sounding.models.schema import Reply
-from sounding.nodes import views
-from sounding.nodes.conflicts import Disagreement, note_reported
-from sounding.nodes.digest.units import quoted_unit
-from sounding.nodes.drafts import DraftBlock, blocks
-from sounding.nodes.gathering import gather
-from sounding.nodes.inheritance import kept
-from sounding.nodes.shelf import Shelf
-from sounding.nodes.state import Assignment
-from sounding.nodes.step import Next, Step
 from sounding.nodes.verifier import verify
+from sounding.researching import views
+from sounding.researching.conflicts import Disagreement, note_reported
+from sounding.researching.drafts import DraftBlock, blocks
+from sounding.researching.gathering import gather
+from sounding.researching.inheritance import kept
+from sounding.researching.passages import LabelledPassages
+from sounding.runtime.state import Assignment
+from sounding.runtime.step import Next, Step
+from sounding.strategies.extractive.units import quoted_unit
 
 
 class UnitDraft(Reply):
@@ -46,7 +46,7 @@ async def researcher(state: Assignment, step: Step) -> Next:
             has_nothing = not section.blocks
             section = await verify(step.at("verify"), section, {f.evidence.id: f for f in evidence})
         except CallError as error:
-            step.lose(step.printable(unit.title), error)
+            step.record_failure(step.printable(unit.title), error)
         if not section.claims and not has_nothing:
             quotes = await quoted_unit(step.at("quote"), spec, unit, evidence)
             if not quotes:  # the unit's own words match nothing, so the user's are tried
@@ -56,8 +56,8 @@ async def researcher(state: Assignment, step: Step) -> Next:
     else:
         section = section.model_copy(update={"blocks": await quoted_unit(step, spec, unit)})
     if not section.claims:
-        step.gap(step.printable(unit.title), step.say("why_unanswered"))
-    step.note("section", id=unit.id, section=(key := await step.save(section)))
+        step.gap(step.printable(unit.title), step.translate("why_unanswered"))
+    step.emit("section", id=unit.id, section=(key := await step.save(section)))
     text = "\n\n".join(map(views.block, section.blocks))
     step.progress(task=unit.id, goal=unit.title, state="done", text=text)
     return Command(update={"sections": {unit.id: key}})
@@ -73,9 +73,13 @@ def words_for(step: Step, units: int) -> int:
 
 
 async def _write(
-    step: Step, spec: Spec, unit: Unit, rubrics: Sequence[str], evidence: Sequence[Found]
+    step: Step,
+    spec: Spec,
+    unit: Unit,
+    rubrics: Sequence[str],
+    evidence: Sequence[RetrievedEvidence],
 ) -> Section:
-    shelf = Shelf.of(evidence, join=True)
+    shelf = LabelledPassages.of(evidence, join=True)
     variables = {
         "outline": views.outline(spec),
         "rubrics": views.lines(rubrics),
@@ -94,5 +98,5 @@ async def _write(
     step.found([each for each in evidence if each.evidence.id in used])
     for question in draft.unanswered[: len(unit.questions)] if section.claims else ():
         if text := step.printable(question):
-            step.gap(text, step.say("why_unanswered"))
+            step.gap(text, step.translate("why_unanswered"))
     return section

@@ -9,8 +9,8 @@ from pydantic import ValidationError
 from sounding.domain.settings import explain
 from sounding.domain.spec import Spec
 from sounding.models import prices
-from sounding.nodes.state import State
-from sounding.nodes.step import Next, Step
+from sounding.runtime.state import State
+from sounding.runtime.step import Next, Step
 
 MAX_EDITED_UNITS = 60
 _APPROVALS = ("", "approve", "approved", "accept", "y", "yes", "ok", "okay", "true")
@@ -39,7 +39,7 @@ async def review(state: State, step: Step) -> Next:
     reviews = state["reviews"] + 1
     step = step.at(f"spec/review{reviews}", cause="spec/judge")
     answer = await step.ask_user(state["request"], subject=state["spec"])
-    step.note("review", answer=answer)
+    step.emit("review", answer=answer)
     update: dict[str, Any] = {"reviews": reviews, "status": "running", "request": {}}
     spec = await step.load(Spec, state["spec"])
     if isinstance(answer, dict) and ("spec" in answer or "sections" in answer):
@@ -52,7 +52,7 @@ async def review(state: State, step: Step) -> Next:
             request = {**state["request"], "problem": f"The edited plan is invalid: {problem}."}
             request["edited"] = answer.get("spec", answer)
             return Command(update={"reviews": reviews, "request": request}, goto="review")
-        step.note("spec", spec=(key := await step.save(edited)))
+        step.emit("spec", spec=(key := await step.save(edited)))
         typed = [title for title in _titles(edited) if title not in _titles(spec)]
         return Command(
             update={**update, "spec": key, "brief": await _said(step, typed)}, goto="rubrics"

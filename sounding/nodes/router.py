@@ -11,13 +11,13 @@ from sounding.domain.constraints import policy_of, stated
 from sounding.domain.errors import CallError, InputError
 from sounding.domain.figures import mask
 from sounding.domain.labels import ENGLISH, labels
-from sounding.domain.plain import plain
 from sounding.domain.policy import urls_in
-from sounding.models.record import Spent
+from sounding.domain.sanitize import sanitize
 from sounding.models.schema import Reply, one_of
-from sounding.nodes.inheritance import inherit, inherited
-from sounding.nodes.state import State
-from sounding.nodes.step import Next, Step
+from sounding.researching.inheritance import inherit, inherited
+from sounding.runtime.state import State
+from sounding.runtime.step import Next, Step
+from sounding.storage.record import CallUsage
 from sounding.tools.language import by_script, language_of
 from sounding.tools.library import Holdings
 
@@ -70,7 +70,7 @@ async def router(state: State, step: Step) -> Next:
     try:
         await (_read(step) if step.writes else _translate(step))
     except CallError as error:
-        step.lose(step.say("stage_brief"), error)
+        step.record_failure(step.translate("stage_brief"), error)
     if earlier := await inherited(step):  # most of the report is already written
         step.brief = step.brief.model_copy(update={"language": earlier.language})
     step.brief = step.brief.model_copy(update={"labels": await _wording(step)})
@@ -82,8 +82,8 @@ async def router(state: State, step: Step) -> Next:
     if brief.asks_for_summary:
         brief = await _with_subject(step, brief, holdings)
     for problem in holdings.problems:
-        step.gap(problem.subject, step.say("why_unreadable", cause=problem.cause))
-    step.note("brief", brief=(key := await step.save(brief)))
+        step.gap(problem.subject, step.translate("why_unreadable", cause=problem.cause))
+    step.emit("brief", brief=(key := await step.save(brief)))
     if brief.clarification and step.session.settings.interactive:
         request = {"kind": "question", "question": brief.clarification, "default": brief.assumption}
         update = {"brief": key, "status": "needs_input", "request": request}
@@ -101,12 +101,12 @@ async def clarify(state: State, step: Step) -> Next:
     if isinstance(answer, str) and answer.strip():
         answered = brief.model_copy(update={"answer": answer.strip(), "assumption": ""})
         brief = _constrained(step, answered)
-    step.note("brief", brief=(key := await step.save(brief)))
+    step.emit("brief", brief=(key := await step.save(brief)))
     return Command(update={"brief": key, "status": "running", "request": {}}, goto="planner")
 
 
 async def _holdings(step: Step) -> Holdings:
-    async def survey(_: Spent) -> object:
+    async def survey(_: CallUsage) -> object:
         return (await (await step.session.library()).holdings()).model_dump(mode="json")
 
     return Holdings.model_validate(await step.tool("sources", "holdings", survey))
@@ -115,7 +115,7 @@ async def _holdings(step: Step) -> Holdings:
 async def _with_subject(step: Step, brief: Brief, holdings: Holdings) -> Brief:
     """A bare request for a summary is about the linked pages, or else the user's documents."""
 
-    async def read(_: Spent) -> object:
+    async def read(_: CallUsage) -> object:
         library = await step.session.library()
         policy = brief.policy.model_copy(update={"allow": step.session.settings.allow})
         pages = await asyncio.gather(*(library.read(url, "", policy) for url in brief.links))
@@ -158,7 +158,7 @@ async def _read(step: Step) -> None:
 async def _translate(step: Step) -> None:
     if step.brief.source_language not in ("", step.brief.language):
         reply = await step.ask("router", "cautious_translate", Translation, {})
-        step.brief = step.brief.model_copy(update={"translation": plain(reply.translation)})
+        step.brief = step.brief.model_copy(update={"translation": sanitize(reply.translation)})
 
 
 async def _wording(step: Step) -> dict[str, str]:
@@ -170,9 +170,9 @@ async def _wording(step: Step) -> dict[str, str]:
             "router", "wording", Wording, {"english": ENGLISH}, choices={"keys": list(ENGLISH)}
         )
     except CallError as error:
-        step.lose(step.say("stage_brief"), error)
+        step.record_failure(step.translate("stage_brief"), error)
         return {}
-    return {key: mask(plain(text), []) for key, text in reply.wording.items() if key in ENGLISH}
+    return {key: mask(sanitize(text), []) for key, text in reply.wording.items() if key in ENGLISH}
 
 
 def _constrained(step: Step, brief: Brief) -> Brief:
@@ -185,6 +185,6 @@ def _constrained(step: Step, brief: Brief) -> Brief:
     is_offline = bool(settings.docs) and not settings.uses_web
     for url in links if is_offline else links[MAX_LINKS:]:
         cause = "the web is off (--web)" if is_offline else f"over {MAX_LINKS} addresses were given"
-        step.gap(url, step.say("why_unreadable", cause=cause))
+        step.gap(url, step.translate("why_unreadable", cause=cause))
     read = () if is_offline else tuple(links[:MAX_LINKS])
     return brief.model_copy(update={"constraints": constraints, "policy": policy, "links": read})

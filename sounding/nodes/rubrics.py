@@ -9,12 +9,12 @@ from sounding.domain.roadmap import Roadmap
 from sounding.domain.rubric import Rubrics
 from sounding.domain.spec import Spec
 from sounding.models.schema import Reply
-from sounding.nodes import views
-from sounding.nodes.conflicts import Disagreement, note_reported, suspected
 from sounding.nodes.planner import after_phase
-from sounding.nodes.shelf import Shelf, spread, within
-from sounding.nodes.state import State
-from sounding.nodes.step import Next, Step
+from sounding.researching import views
+from sounding.researching.conflicts import Disagreement, note_reported, suspected
+from sounding.researching.passages import LabelledPassages, spread, within
+from sounding.runtime.state import State
+from sounding.runtime.step import Next, Step
 
 _MOST = 12
 
@@ -48,7 +48,7 @@ async def rubric_refresh(state: State, step: Step) -> Next:
 
 async def _onward(state: State, step: Step, current: Rubrics) -> Next:
     key = await step.save(current)
-    step.note("rubrics", rubrics=key)
+    step.emit("rubrics", rubrics=key)
     update: dict[str, object] = {"rubrics": key, "phase": "fine"}
     if state["cycle"] < step.limits.planner_iterations:
         return Command(update=update, goto="planner")
@@ -63,7 +63,7 @@ async def _persistent(step: Step, spec: Spec) -> tuple[str, ...]:
     try:
         reply = await step.ask("rubrics", "rubrics", Criteria, {"outline": views.outline(spec)})
     except CallError as error:
-        step.lose(step.say("stage_rubrics"), error)
+        step.record_failure(step.translate("stage_rubrics"), error)
         return ()
     return tuple(reply.criteria[:_MOST])
 
@@ -78,7 +78,9 @@ async def _current(step: Step, state: State, spec: Spec) -> Rubrics:
     doubted = [pool[id_] for each in suspects for side in each.sides for id_ in side if id_ in pool]
     newest = spread(reversed(pool.values()))
     thirds = 1 if step.session.settings.depth == "quick" else 2
-    shelf = Shelf.of(within([*doubted, *newest], step.limits.evidence_tokens * thirds // 3))
+    shelf = LabelledPassages.of(
+        within([*doubted, *newest], step.limits.evidence_tokens * thirds // 3)
+    )
     variables = {
         "outline": views.outline(spec),
         "tasks": views.tasks(await step.load(Roadmap, state["roadmap"])),
@@ -89,7 +91,7 @@ async def _current(step: Step, state: State, spec: Spec) -> Rubrics:
             "rubrics", "rubric_refresh", Shortfalls, variables, choices=shelf.choices
         )
     except CallError as error:
-        step.lose(step.say("stage_rubrics"), error)
+        step.record_failure(step.translate("stage_rubrics"), error)
         return Rubrics(conflicts=tuple(suspects))
     conflicts = (*note_reported(step, shelf, reply.conflicts), *suspects)
     return Rubrics(ephemeral=tuple(reply.gaps[:_MOST]), conflicts=conflicts)

@@ -7,21 +7,21 @@ from typing import Annotated, Literal, TypeVar
 from langgraph.types import Command
 
 from sounding.domain.errors import BudgetError, CallError, SoundingError
-from sounding.domain.events import Found
+from sounding.domain.events import RetrievedEvidence
 from sounding.domain.roadmap import Roadmap
 from sounding.domain.settings import Role
 from sounding.domain.spec import Spec, Unit
 from sounding.models.budget import OUTLINING
 from sounding.models.schema import Reply, one_of
-from sounding.models.window import Elastic
-from sounding.nodes import views
-from sounding.nodes.digest.outline import extended, outline_by_source
-from sounding.nodes.inheritance import inherited
+from sounding.models.window import TruncatableList
 from sounding.nodes.review import to_review
-from sounding.nodes.search.agent import Job, search
-from sounding.nodes.shelf import ranked, spread, unlabelled, within
-from sounding.nodes.state import Assignment, State
-from sounding.nodes.step import Next, Step
+from sounding.researching import views
+from sounding.researching.inheritance import inherited
+from sounding.researching.passages import ranked, spread, unlabelled, within
+from sounding.researching.search import Job, search
+from sounding.runtime.state import Assignment, State
+from sounding.runtime.step import Next, Step
+from sounding.strategies.extractive.outline import extended, outline_by_source
 
 _LEAST_SURVEY = 5000
 PERSPECTIVES = (
@@ -91,14 +91,14 @@ async def spec_writer(state: Assignment, step: Step) -> Next:
         else:
             spec = await outline_by_source(step)
     except CallError as error:
-        step.lose(step.say("stage_outline"), error)
+        step.record_failure(step.translate("stage_outline"), error)
         if not isinstance(error, BudgetError):
-            step.note("spec", spec="", error=str(error))
+            step.emit("spec", spec="", error=str(error))
             return Command()
         spec = await (
             extended(step, earlier.spec, step.brief.query) if earlier else outline_by_source(step)
         )
-    step.note("spec", spec=(key := await step.save(spec)), perspective=perspective)
+    step.emit("spec", spec=(key := await step.save(spec)), perspective=perspective)
     return Command(update={"candidates": {state["part"]: key}})
 
 
@@ -113,12 +113,12 @@ async def spec_judge(state: State, step: Step) -> Next:
     if not spec.sections:
         return Command(goto="publish")
     if len(specs) > 1 and step.writes:
-        candidates = Elastic(("".join(views.outline(each)) for each in specs), least=1)
+        candidates = TruncatableList(("".join(views.outline(each)) for each in specs), least=1)
         try:
             merged = await _outline(step, "spec_judge", Outline, {"candidates": candidates})
             spec = merged.spec(step.limits.max_units)
         except CallError as error:
-            step.lose(step.say("stage_outline"), error)
+            step.record_failure(step.translate("stage_outline"), error)
     return await _onward(state, step, spec)
 
 
@@ -132,10 +132,10 @@ async def spec_critic(state: State, step: Step) -> Next:
     try:
         critique = await step.ask("spec_critic", "spec_critic", Critique, variables)
     except CallError as error:
-        step.lose(step.say("stage_outline"), error)
+        step.record_failure(step.translate("stage_outline"), error)
         critique = Critique(findings=[])
     findings = [finding for finding in critique.findings if finding.strip()][:12]
-    step.note("findings", findings=findings)
+    step.emit("findings", findings=findings)
     if not findings:
         return await to_review(step, spec)
     update = {"findings": findings, "critiques": state["critiques"] + 1}
@@ -151,7 +151,7 @@ async def spec_reviser(state: State, step: Step) -> Next:
     try:
         revised = await _revised(step, spec, state["findings"], from_user=from_user)
     except CallError as error:
-        step.lose(step.say("stage_outline"), error)
+        step.record_failure(step.translate("stage_outline"), error)
         return await to_review(step, spec, f"The plan could not be revised: {error}")
     return await _onward(state, step, revised)
 
@@ -162,12 +162,12 @@ async def _revised(step: Step, spec: Spec, texts: Sequence[str], *, from_user: b
     findings = {f"F{number}": text for number, text in enumerate(texts, 1)}
     variables = {"outline": "".join(views.outline(spec)), "findings": findings, "user": from_user}
     revision = await _outline(step, "spec_reviser", Revision, variables, list(findings))
-    step.note("findings", rulings=revision.model_dump()["findings"])
+    step.emit("findings", rulings=revision.model_dump()["findings"])
     return revision.outline.spec(step.limits.max_units)
 
 
 async def _onward(state: State, step: Step, spec: Spec) -> Next:
-    step.note("spec", spec=(key := await step.save(spec)))
+    step.emit("spec", spec=(key := await step.save(spec)))
     is_users = state["reviews"] or step.brief.follow_up
     if step.writes and not is_users and state["critiques"] < step.limits.critic_cycles:
         return Command(update={"spec": key}, goto="spec_critic")
@@ -196,13 +196,13 @@ async def _outline(
     )
 
 
-async def _evidence(step: Step, goal: str) -> Elastic:
+async def _evidence(step: Step, goal: str) -> TruncatableList:
     """What one round of searching for the goal adds, if there is one, then the pool."""
-    added: list[Found] = []
+    added: list[RetrievedEvidence] = []
     if goal and step.brief.sources:
         outcome = await search(step.at("search"), Job(goal=goal, rounds=1))
         if outcome.failure:
-            step.lose(step.say("stage_outline"), outcome.failure)
+            step.record_failure(step.translate("stage_outline"), outcome.failure)
         added += outcome.evidence
     pool = await asyncio.to_thread(ranked, (await step.pool()).values(), step.brief.query)
     allowance = max(step.limits.evidence_tokens // 2, _LEAST_SURVEY)

@@ -19,9 +19,9 @@ from sounding.domain.settings import Settings
 from sounding.models import prices
 from sounding.models.choice import LOCAL, choose, is_hosted
 from sounding.models.client import name_of
-from sounding.models.record import find_run, save_run
-from sounding.nodes.session import Supplied
-from sounding.nodes.state import State
+from sounding.runtime.session import RunDeps
+from sounding.runtime.state import State
+from sounding.storage.record import find_run, save_run
 
 _CHANGEABLE = (
     *("model", "models", "context_window", "concurrency", "call_timeout"),
@@ -31,7 +31,7 @@ _CHANGEABLE = (
 
 async def start(state: State, config: RunnableConfig) -> dict[str, Any]:
     """Check the input, and store what is fixed for the run."""
-    supplied = Supplied.of(config)
+    supplied = RunDeps.of(config)
     if not (run := supplied.run):
         context: object = get_runtime().context
         values = context.model_dump(exclude_unset=True) if isinstance(context, Settings) else {}
@@ -62,7 +62,7 @@ def in_use(run_id: str) -> str:
     return f"The run id {run_id} is in use. Choose another, or run: sounding resume {run_id}"
 
 
-def new_run(question: object, values: Mapping[str, Any], supplied: Supplied) -> Run:
+def new_run(question: object, values: Mapping[str, Any], supplied: RunDeps) -> Run:
     """A run that is not yet stored. Blocks, and raises InputError."""
     run_id = checked_run_id(str(values.get("run_id") or new_run_id()))
     return Run(
@@ -76,7 +76,7 @@ def new_run(question: object, values: Mapping[str, Any], supplied: Supplied) -> 
     )
 
 
-def amended(run: Run, changes: Mapping[str, Any], supplied: Supplied) -> Run:
+def amended(run: Run, changes: Mapping[str, Any], supplied: RunDeps) -> Run:
     """A stored run with the settings that may change when it resumes. Blocks."""
     changes = {name: value for name, value in changes.items() if value is not None}
     if fixed := sorted(set(changes) - set(_CHANGEABLE)):
@@ -88,7 +88,7 @@ def amended(run: Run, changes: Mapping[str, Any], supplied: Supplied) -> Run:
     return run.model_copy(update={"settings": settings, "supplied": supplied.names})
 
 
-def require_objects(run: Run, changes: Mapping[str, Any], supplied: Supplied) -> None:
+def require_objects(run: Run, changes: Mapping[str, Any], supplied: RunDeps) -> None:
     if missing := [n for n in run.supplied if n not in supplied.names and n not in changes]:
         raise InputError(
             f"Run {run.id} was given `{missing[0]}` as a Python object, which cannot be stored. "
@@ -96,7 +96,7 @@ def require_objects(run: Run, changes: Mapping[str, Any], supplied: Supplied) ->
         )
 
 
-def resolved(values: Mapping[str, Any], supplied: Supplied) -> Settings:
+def resolved(values: Mapping[str, Any], supplied: RunDeps) -> Settings:
     """Settings that mean the same from any folder and in any later environment."""
     given = {k: v for k, v in values.items() if k in Settings.model_fields and v is not None}
     for name in ("docs", "allow", "exclude"):
@@ -160,7 +160,7 @@ def _existing(path: str) -> str:
         raise InputError(f"Cannot open {path}: {error}") from None
 
 
-def _require_prices(settings: Settings, supplied: Supplied) -> None:
+def _require_prices(settings: Settings, supplied: RunDeps) -> None:
     named = [*settings.models.values(), *([] if supplied.model else [settings.model or ""])]
     objects = [*supplied.models.values(), *filter(None, [supplied.model])]
     for name in [*filter(is_hosted, named), *map(name_of, objects)]:

@@ -5,16 +5,16 @@ from collections.abc import Collection, Mapping, Sequence
 
 from langgraph.types import Command
 
-from sounding.domain.events import Found
+from sounding.domain.events import RetrievedEvidence
 from sounding.domain.figures import figures, ungrounded
 from sounding.domain.mending import leans_back, orphans, remove
-from sounding.domain.plain import plain
 from sounding.domain.report import Block, Section, Sentence
-from sounding.nodes.judging import UNJUDGED, Judge
-from sounding.nodes.quotations import quotation_for, quote
-from sounding.nodes.relevance import echoes
-from sounding.nodes.state import State
-from sounding.nodes.step import Next, Step
+from sounding.domain.sanitize import sanitize
+from sounding.researching.judging import UNJUDGED, Judge
+from sounding.researching.quotations import quotation_for, quote
+from sounding.researching.relevance import echoes
+from sounding.runtime.state import State
+from sounding.runtime.step import Next, Step
 
 
 async def verifier(state: State, step: Step) -> Next:
@@ -26,13 +26,13 @@ async def verifier(state: State, step: Step) -> Next:
     return Command(update={"sections": {s.id: await step.save(s) for s in verified}})
 
 
-async def verify(step: Step, section: Section, pool: Mapping[str, Found]) -> Section:
+async def verify(step: Step, section: Section, pool: Mapping[str, RetrievedEvidence]) -> Section:
     """The section with only checked sentences in it."""
     return await _Verification(step, section, pool).run()
 
 
 class _Verification:
-    def __init__(self, step: Step, section: Section, pool: Mapping[str, Found]) -> None:
+    def __init__(self, step: Step, section: Section, pool: Mapping[str, RetrievedEvidence]) -> None:
         self.step, self.section, self.pool = step, section, dict(pool)
         settings = {id_: text for b in section.blocks for id_, text in _settings(b).items()}
         self.judge = Judge(step, self.pool, settings)
@@ -59,7 +59,7 @@ class _Verification:
         return self.section.model_copy(update={"blocks": kept})
 
     def _note(self, first: Sentence, published: Sentence | None, fault: str) -> None:
-        self.step.note(
+        self.step.emit(
             "verdict",
             claim=first.id,
             is_claim=first.is_claim,
@@ -73,7 +73,7 @@ class _Verification:
 
     def _cleaned(self, sentence: Sentence) -> Sentence:
         evidence = self.judge.evidence(sentence)
-        text = plain(sentence.text, self.step.grounds(evidence))
+        text = sanitize(sentence.text, self.step.grounds(evidence))
         ids = tuple(each.evidence.id for each in evidence)
         return sentence.model_copy(update={"text": text, "evidence": ids})
 
@@ -100,7 +100,7 @@ class _Verification:
         faults = await asyncio.to_thread(lambda: {s.id: self._code_fault(s) for s in sentences})
         to_judge = [s for s in sentences if s.text and not faults[s.id]]
         if to_judge and self.step.ablates("no_verifier"):
-            self.step.gap(self.step.say("stage_verification"), self.step.say("why_off"))
+            self.step.gap(self.step.translate("stage_verification"), self.step.translate("why_off"))
         else:
             faults |= await self.judge.faults(to_judge, name)
         return {id_: fault for id_, fault in faults.items() if fault}

@@ -6,21 +6,21 @@ from collections.abc import Mapping, Sequence
 from langgraph.types import Command
 
 from sounding.domain.errors import CallError
-from sounding.domain.events import Found
+from sounding.domain.events import RetrievedEvidence
 from sounding.domain.report import Section
 from sounding.domain.rubric import Rubrics
 from sounding.models.budget import WRITING
 from sounding.models.schema import MAX_LABELS, Reply
 from sounding.models.window import Placed
-from sounding.nodes import views
-from sounding.nodes.conflicts import conflicts_section
-from sounding.nodes.digest.summary import quoted_summary
-from sounding.nodes.drafts import DraftBlock, blocks
 from sounding.nodes.editors import draft_of
-from sounding.nodes.shelf import Shelf
-from sounding.nodes.state import State
-from sounding.nodes.step import Next, Step
 from sounding.prompts.markup import tag
+from sounding.researching import views
+from sounding.researching.conflicts import conflicts_section
+from sounding.researching.drafts import DraftBlock, blocks
+from sounding.researching.passages import LabelledPassages
+from sounding.runtime.state import State
+from sounding.runtime.step import Next, Step
+from sounding.strategies.extractive.summary import quoted_summary
 
 
 class Framing(Reply):
@@ -40,12 +40,15 @@ async def writer(state: State, step: Step) -> Next:
     )
     saved = {section.id: await step.save(section) for section in (*sections, conflicts)}
     for id_, key in saved.items():
-        step.note("section", id=id_, section=key)
+        step.emit("section", id=id_, section=key)
     return Command(update={"title": title, "sections": saved})
 
 
 async def _framed(
-    step: Step, draft: Sequence[Section], pool: Mapping[str, Found], rubrics: Sequence[str]
+    step: Step,
+    draft: Sequence[Section],
+    pool: Mapping[str, RetrievedEvidence],
+    rubrics: Sequence[str],
 ) -> tuple[str, list[Section]]:
     if not step.writes:
         return "", await quoted_summary(step, draft)
@@ -62,7 +65,7 @@ async def _framed(
             "writer", "writer", Framing, variables, choices=shelf.choices, share=WRITING
         )
     except CallError as error:
-        step.lose(step.say("stage_summary"), error)
+        step.record_failure(step.translate("stage_summary"), error)
         return "", []
     parts = {
         "summary": reply.summary,
@@ -73,12 +76,12 @@ async def _framed(
         reply.title, [pool[id_] for section in draft for id_ in section.evidence]
     )
     return title, [
-        Section(id=id_, title=step.say(id_), blocks=blocks(drafts, f"{id_}-", shelf.cited))
+        Section(id=id_, title=step.translate(id_), blocks=blocks(drafts, f"{id_}-", shelf.cited))
         for id_, drafts in parts.items()
     ]
 
 
-def _shelf(draft: Sequence[Section], pool: Mapping[str, Found]) -> Shelf:
+def _shelf(draft: Sequence[Section], pool: Mapping[str, RetrievedEvidence]) -> LabelledPassages:
     """The draft under labels. Citing a label cites the evidence of the text that it stands for."""
     size = 1
     while sum(-(-len(section.blocks) // size) for section in draft) > MAX_LABELS:
@@ -88,9 +91,9 @@ def _shelf(draft: Sequence[Section], pool: Mapping[str, Found]) -> Shelf:
         for section in draft
         for at in range(0, len(section.blocks), size)
     ]
-    items: list[tuple[str, list[Found]]] = []
+    items: list[tuple[str, list[RetrievedEvidence]]] = []
     for place, (_, section, part) in sorted(enumerate(parts), key=lambda item: item[1][0]):
         text = "\n\n".join(map(views.block, part.blocks))
         shown = tag("passage", text, label=f"P{len(items) + 1}", section=section.title)
         items.append((Placed.at(place, shown), [pool[id_] for id_ in part.evidence]))
-    return Shelf(items)
+    return LabelledPassages(items)

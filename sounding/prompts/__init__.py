@@ -22,15 +22,6 @@ def load() -> dict[str, str]:
     }
 
 
-def prepare() -> None:
-    """Compile the templates of a run now, rather than each at its first use."""
-    for name in load():
-        if name.startswith("_"):
-            _environment().get_template(name)
-        elif not name.startswith(("dataset_", "judge_")):
-            _turns(name)
-
-
 def render(name: str, variables: Mapping[str, object]) -> list[Message]:
     return [(speaker, body.render(variables).strip()) for speaker, body in _turns(name)]
 

@@ -53,12 +53,6 @@ def to_html(report: Report) -> str:
     )
 
 
-def prepare() -> None:
-    """Compile the templates now, which takes longer than filling them."""
-    for name in _environment().list_templates(["html"]):
-        _environment().get_template(name)
-
-
 @cache
 def _environment() -> Environment:
     environment = Environment(

@@ -18,9 +18,9 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from sounding import publish
 from sounding.domain.errors import InputError, SoundingError
 from sounding.server import routes, runnable
-from sounding.server.desk import Desk
+from sounding.server.errors import RefusedError
 from sounding.server.guard import COOKIE, Guard, cookie_for
-from sounding.server.refusals import RefusedError
+from sounding.server.service import RunService
 
 _PAGE = Path(__file__).parent / "page"
 _POLICY = (
@@ -30,12 +30,16 @@ _POLICY = (
 
 
 def create_app(
-    desk: Desk, *, token: str = "", names: Collection[str] = (), max_upload: int = 100_000_000
+    service: RunService,
+    *,
+    token: str = "",
+    names: Collection[str] = (),
+    max_upload: int = 100_000_000,
 ) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        async with desk.opened("http"):
-            await desk.recover()
+        async with service.opened("http"):
+            await service.recover()
             yield
 
     # FastAPI's own pages for the schema load their scripts from another site.
@@ -46,7 +50,7 @@ def create_app(
         docs_url=None,
         redoc_url=None,
     )
-    app.state.desk = desk
+    app.state.service = service
     app.add_middleware(_Untraced)
     app.add_middleware(Guard, token=token, names=names, max_upload=max_upload)
     for kind in (SoundingError, RequestValidationError, ValidationError):
@@ -54,7 +58,7 @@ def create_app(
     for unreadable in (UnicodeError, RecursionError):
         app.add_exception_handler(unreadable, _explained)
     app.include_router(routes.router)
-    runnable.mount(app, desk)
+    runnable.mount(app, service)
     app.mount("/page", StaticFiles(directory=_PAGE))
 
     @app.get("/", include_in_schema=False)
@@ -68,14 +72,14 @@ def create_app(
     @app.get("/server")
     def offer() -> dict[str, Any]:
         """What this server lets a run use."""
-        defaults = desk.permissions.defaults
+        defaults = service.permissions.defaults
         return {
             "model": Path(defaults.model or "").name,
             "profile": defaults.profile,
-            "folders": [folder.name for folder in desk.permissions.folders],
+            "folders": [folder.name for folder in service.permissions.folders],
             "web": defaults.uses_web,
             "depth": defaults.depth,
-            "depths": desk.permissions.depths,
+            "depths": service.permissions.depths,
             "files": {name: file for name, file in publish.FILE_NAMES.items() if _can_make(name)},
             "max_upload": max_upload,
         }

@@ -11,11 +11,11 @@ from sounding.api.following import afollow_up
 from sounding.api.running import Result, aresearch, aresume
 from sounding.domain.base import digest
 from sounding.domain.errors import SoundingError
-from sounding.graph.persistence import Storage
-from sounding.models.record import find_run
-from sounding.nodes.session import Supplied
-from sounding.server.refusals import BusyError
-from sounding.server.tickets import Ticket, Tickets
+from sounding.runtime.session import RunDeps
+from sounding.server.errors import BusyError
+from sounding.server.queue import Ticket, Tickets
+from sounding.storage.database import Storage
+from sounding.storage.record import find_run
 
 News = dict[str, Any]
 
@@ -122,7 +122,7 @@ class Jobs:
             answer = ticket.answer if digest(request) == ticket.answers else None
             return await aresume(run_id, answer, on_progress=job.hear, **ticket.changes)
         options = {"on_progress": job.hear, **ticket.settings, **ticket.changes}
-        options["supplied"] = Supplied(started=ticket.started)
+        options["supplied"] = RunDeps(started=ticket.started)
         if ticket.parent:
             return await afollow_up(ticket.parent, question, new_run_id=run_id, **options)
         return await aresearch(question, run_id=run_id, **options)

@@ -10,7 +10,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from sounding.domain.settings import Depth
-from sounding.server.desk import Desk
+from sounding.server.service import RunService
 
 _PAGE = 60_000
 _READS = ToolAnnotations(readOnlyHint=True)
@@ -28,16 +28,16 @@ Web = Annotated[bool | None, Field(description="Search the web, if the server al
 Wait = Annotated[float, Field(ge=0, le=50, description="Seconds to wait for the run to end.")]
 
 
-def create_server(desk: Desk) -> FastMCP[None]:
+def create_server(service: RunService) -> FastMCP[None]:
     @asynccontextmanager
     async def lifespan(_: FastMCP[None]) -> AsyncIterator[None]:
-        async with desk.opened("mcp"):
+        async with service.opened("mcp"):
             yield
 
     server = FastMCP("Sounding", _INSTRUCTIONS, lifespan=lifespan, log_level="WARNING")
 
     async def status(run_id: str) -> dict[str, Any]:
-        view = await desk.view(run_id)
+        view = await service.view(run_id)
         return view.model_dump(include={"run_id", "status", "stage", "tokens", "error"}) | {
             "tasks_done": sum(task.state == "done" for task in view.tasks),
             "units_written": sum(bool(unit.text) for unit in view.units),
@@ -49,20 +49,20 @@ def create_server(desk: Desk) -> FastMCP[None]:
         question: str, depth: Depth | None = None, docs: Paths = None, web: Web = None
     ) -> dict[str, Any]:
         """Start researching a question. Returns at once with the run's id."""
-        job = await desk.start(question, {"depth": depth, "docs": docs, "web": web})
+        job = await service.start(question, {"depth": depth, "docs": docs, "web": web})
         return await status(job.ticket.run_id)
 
     @server.tool(annotations=_READS)
     async def get_status(run_id: str, wait: Wait = 0) -> dict[str, Any]:
         """How far a run is. With complete, partial or no_evidence there is a report to read."""
-        if wait and (job := desk.jobs.active.get(run_id)):
+        if wait and (job := service.jobs.active.get(run_id)):
             await asyncio.wait([job.task], timeout=wait)
         return await status(run_id)
 
     @server.tool(annotations=_READS)
     async def read_report(run_id: str, offset: Annotated[int, Field(ge=0)] = 0) -> dict[str, Any]:
         """A finished report in Markdown. If next_offset is set, call again with it for the rest."""
-        report, markdown = await desk.report(run_id), (await desk.view(run_id)).markdown
+        report, markdown = await service.report(run_id), (await service.view(run_id)).markdown
         end = offset + _PAGE
         return {
             "run_id": run_id,
@@ -74,23 +74,23 @@ def create_server(desk: Desk) -> FastMCP[None]:
     @server.tool()
     async def follow_up(run_id: str, question: str) -> dict[str, Any]:
         """Start a new run that builds on a finished one."""
-        return await status((await desk.follow_up(run_id, question, {})).ticket.run_id)
+        return await status((await service.follow_up(run_id, question, {})).ticket.run_id)
 
     @server.tool()
     async def cancel_research(run_id: str) -> dict[str, Any]:
         """Stop a run. What it has done is kept."""
-        await desk.cancel(run_id)
+        await service.cancel(run_id)
         return await status(run_id)
 
     @server.tool()
     async def resume_research(run_id: str) -> dict[str, Any]:
         """Go on with a run that is stopped, cancelled, failed or partial."""
-        await desk.resume(run_id, {})
+        await service.resume(run_id, {})
         return await status(run_id)
 
     @server.tool(annotations=_READS)
     async def list_runs() -> dict[str, Any]:
         """The fifty newest runs."""
-        return {"runs": [summary.model_dump() for summary in (await desk.listing())[:50]]}
+        return {"runs": [summary.model_dump() for summary in (await service.listing())[:50]]}
 
     return server

@@ -9,8 +9,8 @@ from sounding.domain.errors import InputError
 from sounding.domain.policy import parse_date
 from sounding.domain.settings import Depth, Settings
 from sounding.home import uploads_root
-from sounding.nodes.session import Supplied
 from sounding.nodes.start import resolved
+from sounding.runtime.session import RunDeps
 
 SPENDING = ("concurrency", "max_tokens", "max_cost", "max_minutes", "max_searches")
 REQUESTABLE = (
@@ -25,7 +25,7 @@ class Permissions:
     """Its methods block, and raise InputError."""
 
     def __init__(self, operator: Mapping[str, Any]) -> None:
-        self.defaults = resolved(operator, Supplied())
+        self.defaults = resolved(operator, RunDeps())
         self.folders = tuple(map(Path, self.defaults.docs))
         deepest = operator.get("depth") or _DEPTHS[-1]
         self.depths = _DEPTHS[: _DEPTHS.index(deepest) + 1]
@@ -45,7 +45,7 @@ class Permissions:
         has_documents = bool(values["docs"]) or has_uploads
         if values["web"] is None:
             values["web"] = ours.uses_web and not has_documents
-        settings = resolved(values, Supplied())
+        settings = resolved(values, RunDeps())
         self._require_scope(settings)
         for name, value in settings.ceilings():
             _require_at_most(name, value, getattr(self._ceilings, name))

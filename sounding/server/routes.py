@@ -10,9 +10,9 @@ from pydantic import BaseModel, ConfigDict, Field, Json
 from sse_starlette import EventSourceResponse
 
 from sounding import publish
-from sounding.server.desk import Desk
+from sounding.server.errors import NotFoundError
 from sounding.server.jobs import Job
-from sounding.server.refusals import NotFoundError
+from sounding.server.service import RunService
 from sounding.server.views import Summary, View
 
 _MEDIA_TYPES = {
@@ -46,96 +46,96 @@ class Answer(BaseModel):
     )
 
 
-async def _desk(request: Request) -> Desk:
-    desk: Desk = request.app.state.desk
-    return desk
+async def _service(request: Request) -> RunService:
+    service: RunService = request.app.state.service
+    return service
 
 
-TheDesk = Annotated[Desk, Depends(_desk)]
+TheDesk = Annotated[RunService, Depends(_service)]
 
 
 @router.get("")
-async def list_runs(desk: TheDesk) -> list[Summary]:
+async def list_runs(service: TheDesk) -> list[Summary]:
     """Every run, newest first."""
-    return await desk.listing()
+    return await service.listing()
 
 
 @router.post("", status_code=202)
-async def start(desk: TheDesk, body: Question) -> View:
+async def start(service: TheDesk, body: Question) -> View:
     """Start a run, and return at once."""
-    return await _accepted(desk, await desk.start(body.question, body.settings))
+    return await _accepted(service, await service.start(body.question, body.settings))
 
 
 @router.post("/upload", status_code=202)
 async def start_with_files(
-    desk: TheDesk,
+    service: TheDesk,
     question: Annotated[str, Form()],
     files: list[UploadFile],
     settings: Annotated[Json[dict[str, Any]] | None, Form()] = None,
 ) -> View:
     """Start a run on uploaded documents, which no other run can read."""
     uploads = [(file.filename or "", file.file) for file in files]
-    return await _accepted(desk, await desk.start(question, settings or {}, uploads))
+    return await _accepted(service, await service.start(question, settings or {}, uploads))
 
 
 @router.get("/{run_id}")
-async def view(desk: TheDesk, run_id: str) -> View:
-    return await desk.view(run_id)
+async def view(service: TheDesk, run_id: str) -> View:
+    return await service.view(run_id)
 
 
 @router.get("/{run_id}/events")
-async def follow(desk: TheDesk, run_id: str) -> EventSourceResponse:
+async def follow(service: TheDesk, run_id: str) -> EventSourceResponse:
     """A `progress` event for all news since work last began, then `end` with the run."""
-    await desk.view(run_id)
+    await service.view(run_id)
 
     async def events() -> AsyncIterator[dict[str, str]]:
-        while job := desk.jobs.active.get(run_id):
+        while job := service.jobs.active.get(run_id):
             async for news in job.news():
                 yield {"event": "progress", "data": json.dumps(news)}
             await asyncio.sleep(0)
-        yield {"event": "end", "data": (await desk.view(run_id)).model_dump_json()}
+        yield {"event": "end", "data": (await service.view(run_id)).model_dump_json()}
 
     return EventSourceResponse(events())
 
 
 @router.post("/{run_id}/answer", status_code=202)
-async def answer(desk: TheDesk, run_id: str, body: Answer) -> View:
+async def answer(service: TheDesk, run_id: str, body: Answer) -> View:
     """Answer a run that needs input."""
-    return await _accepted(desk, await desk.answer(run_id, body.answer))
+    return await _accepted(service, await service.answer(run_id, body.answer))
 
 
 @router.post("/{run_id}/cancel")
-async def cancel(desk: TheDesk, run_id: str) -> View:
+async def cancel(service: TheDesk, run_id: str) -> View:
     """Stop a run. What it has done is kept."""
-    await desk.cancel(run_id)
-    return await desk.view(run_id)
+    await service.cancel(run_id)
+    return await service.view(run_id)
 
 
 @router.post("/{run_id}/resume", status_code=202)
-async def resume(desk: TheDesk, run_id: str, body: Changes | None = None) -> View:
+async def resume(service: TheDesk, run_id: str, body: Changes | None = None) -> View:
     """Finish a stopped run, or retry what a partial one lost."""
-    return await _accepted(desk, await desk.resume(run_id, body.settings if body else {}))
+    return await _accepted(service, await service.resume(run_id, body.settings if body else {}))
 
 
 @router.post("/{run_id}/follow-up", status_code=202)
-async def follow_up(desk: TheDesk, run_id: str, body: Question) -> View:
+async def follow_up(service: TheDesk, run_id: str, body: Question) -> View:
     """Start a run that builds on a finished one."""
-    return await _accepted(desk, await desk.follow_up(run_id, body.question, body.settings))
+    return await _accepted(service, await service.follow_up(run_id, body.question, body.settings))
 
 
 @router.delete("/{run_id}", status_code=204)
-async def delete(desk: TheDesk, run_id: str) -> None:
+async def delete(service: TheDesk, run_id: str) -> None:
     """Remove a run and its uploads."""
-    await desk.delete(run_id)
+    await service.delete(run_id)
 
 
 @router.get("/{run_id}/{file}")
-async def download(desk: TheDesk, run_id: str, file: str) -> Response:
+async def download(service: TheDesk, run_id: str, file: str) -> Response:
     """One export of the report, such as report.html or report.pdf."""
     formats = {name: format_ for format_, name in publish.FILE_NAMES.items()}
     if file not in formats:
         raise NotFoundError(f"A run has these files: {', '.join(formats)}.")
-    content = await asyncio.to_thread(publish.render, await desk.report(run_id), formats[file])
+    content = await asyncio.to_thread(publish.render, await service.report(run_id), formats[file])
     headers = {
         "X-Content-Type-Options": "nosniff",
         "Content-Security-Policy": "frame-ancestors 'self'",
@@ -143,5 +143,5 @@ async def download(desk: TheDesk, run_id: str, file: str) -> Response:
     return Response(content, headers=headers, media_type=_MEDIA_TYPES.get(formats[file]))
 
 
-async def _accepted(desk: Desk, job: Job) -> View:
-    return await desk.view(job.ticket.run_id)
+async def _accepted(service: RunService, job: Job) -> View:
+    return await service.view(job.ticket.run_id)

@@ -15,8 +15,8 @@ from pydantic.json_schema import SkipJsonSchema, WithJsonSchema
 from sounding.domain.errors import InputError
 from sounding.domain.run import checked_question
 from sounding.domain.settings import Settings
-from sounding.server.desk import Desk
 from sounding.server.permissions import REQUESTABLE
+from sounding.server.service import RunService
 from sounding.server.views import Status
 
 _CALLERS_OWN = ("__", "thread_id", "checkpoint_", "langgraph_", "assistant_id", "graph_id")
@@ -83,9 +83,9 @@ def _specs() -> list[ConfigurableFieldSpec]:
 class Research(RunnableGenerator[ResearchInput, dict[str, Any]]):
     """It streams {"progress": [news]}, and last the output, so that chunks add up."""
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, service: RunService) -> None:
         super().__init__(cast(Any, self._research), name="research")
-        self._desk = desk
+        self._service = service
 
     def get_input_schema(self, config: RunnableConfig | None = None) -> type[BaseModel]:
         return ResearchInput
@@ -111,7 +111,7 @@ class Research(RunnableGenerator[ResearchInput, dict[str, Any]]):
         self, inputs: AsyncIterator[ResearchInput], config: RunnableConfig
     ) -> AsyncIterator[dict[str, Any]]:
         async for given in inputs:
-            job = await self._desk.start(given.asked(), _requested(config))
+            job = await self._service.start(given.asked(), _requested(config))
             run_id = job.ticket.run_id
             yield AddableDict(progress=[{"run_id": run_id}])
             async for news in job.news():
@@ -120,24 +120,24 @@ class Research(RunnableGenerator[ResearchInput, dict[str, Any]]):
             await job.ended()
             if isinstance(job.error, InputError):
                 raise job.error
-            view = await self._desk.view(run_id)
+            view = await self._service.view(run_id)
             reply = [AIMessage(view.markdown, id=f"report-{run_id}")] if view.markdown else []
             output = view.model_dump(include=set(ResearchOutput.model_fields))
             yield AddableDict(output, messages=[*given.chat(), *reply])
 
 
-def mount(app: FastAPI, desk: Desk) -> None:
+def mount(app: FastAPI, service: RunService) -> None:
     async def checked(config: dict[str, Any], request: Request) -> dict[str, Any]:
         """Refuse here, before a stream has sent its 200 or a batch has started in part."""
         if request.method == "POST":
-            await desk.check(_requested(config))
+            await service.check(_requested(config))
             inputs = (await request.json()).get("inputs")
-            desk.jobs.require_room(len(inputs) if isinstance(inputs, list) else 1)
+            service.jobs.require_room(len(inputs) if isinstance(inputs, list) else 1)
         return config
 
     add_routes(
         app,
-        Research(desk),
+        Research(service),
         path="/research",
         per_req_config_modifier=checked,
         disabled_endpoints=["feedback", "public_trace_link"],

@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field
 from sounding.domain.report import Section
 from sounding.domain.roadmap import Roadmap
 from sounding.domain.spec import Spec
-from sounding.models.record import Record
-from sounding.nodes.views import block
+from sounding.researching.views import block
+from sounding.storage.record import Record
 
 Status = Literal[
     "queued",

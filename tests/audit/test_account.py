@@ -219,7 +219,7 @@ def test_a_follow_up_stands_without_its_parent(model, docs, cli):
 def test_delete_leaves_nothing_of_a_run(run, cli, original):
     reports_folder("bridge").mkdir(parents=True)
     (reports_folder("bridge") / "report.md").write_text(run.markdown, "utf-8")
-    with stored.held("bridge"):
+    with stored.lock_run("bridge"):
         assert "in use" in cli("delete", "bridge").err
     assert cli("delete", "bridge").code == 0
     assert not reports_folder("bridge").exists()

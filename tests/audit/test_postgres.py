@@ -11,9 +11,9 @@ import pytest
 
 from sounding import InputError, research
 from sounding.api import stored
-from sounding.graph.persistence import open_storage
 from sounding.home import home
-from sounding.models.record import Record
+from sounding.storage.database import open_storage
+from sounding.storage.record import Record
 from tests.audit.postgres import PASSWORD, free_port, postgres_server, programs
 from tests.corpus import QUESTION, assert_sound
 from tests.scripted import Response
@@ -118,9 +118,14 @@ def test_first_uses_at_once_all_succeed(url):
 
 
 def test_a_hold_excludes_only_its_own_run(url):
-    with stored.held("a"), stored.held("b"), pytest.raises(InputError), stored.held("a", 0):
+    with (
+        stored.lock_run("a"),
+        stored.lock_run("b"),
+        pytest.raises(InputError),
+        stored.lock_run("a", 0),
+    ):
         pass
-    with stored.held("a"):
+    with stored.lock_run("a"):
         pass
 
 

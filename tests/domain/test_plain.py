@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sounding.domain.plain import plain
+from sounding.domain.sanitize import sanitize
 
 PIECES = [
     *"[]()<>*_`!#&;.,/:@ \n\u202e\ud800²a1",
@@ -44,7 +44,7 @@ PIECES = [
     ],
 )
 def test_addresses_markup_and_marks_are_removed(typed, expected):
-    assert plain(typed) == expected
+    assert sanitize(typed) == expected
 
 
 @pytest.mark.parametrize(
@@ -58,34 +58,34 @@ def test_addresses_markup_and_marks_are_removed(typed, expected):
     ],
 )
 def test_technical_text_survives(text):
-    assert plain(text) == text
+    assert sanitize(text) == text
 
 
 def test_a_source_vouches_for_a_name_or_tag_but_never_an_address():
     sources = ["Booking.com wraps https://booking.com/x in a <div>."]
-    assert plain("Booking.com uses <div>.", sources) == "Booking.com uses <div>."
-    assert plain("Booking.com uses <div> tags.") == "uses tags."
-    assert plain("At https://booking.com/x or booking.com/x or king.com", sources) == "At or or"
+    assert sanitize("Booking.com uses <div>.", sources) == "Booking.com uses <div>."
+    assert sanitize("Booking.com uses <div> tags.") == "uses tags."
+    assert sanitize("At https://booking.com/x or booking.com/x or king.com", sources) == "At or or"
 
 
 def test_an_author_and_year_stay_only_if_a_source_names_the_author():
     text = "It grew (Lind, 2001) and fell (Smith, 2001)."
-    assert plain(text, ["As Lind showed in 2001."]) == "It grew (Lind, 2001) and fell."
+    assert sanitize(text, ["As Lind showed in 2001."]) == "It grew (Lind, 2001) and fell."
 
 
 def test_deeply_nested_markup_leaves_no_address():
-    assert "://" not in plain("http:/" + "<" * 30 + "b>" * 30 + "/a.example")
+    assert "://" not in sanitize("http:/" + "<" * 30 + "b>" * 30 + "/a.example")
 
 
 @settings(derandomize=True, max_examples=500, deadline=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join) | st.text())
 def test_plain_is_idempotent_on_one_line_and_free_of_addresses(text):
-    result = plain(text)
-    assert plain(result) == result
+    result = sanitize(text)
+    assert sanitize(result) == result
     assert not any(bad in result for bad in ("://", "\n", "\0", "\u202e", "<div>", "[P1]"))
     result.encode("utf-8")
 
 
 def test_an_unclosed_list_of_places_is_read_without_backtracking():
     text = "[" + "1, p. 1-1-1-1-1, " * 30 + "and so on"
-    assert plain(text) == text
+    assert sanitize(text) == text

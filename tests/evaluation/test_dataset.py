@@ -7,7 +7,7 @@ from sounding.domain.documents import Document
 from sounding.evaluation.dataset import checks
 from sounding.evaluation.dataset.items import Profile, Rubric
 from sounding.evaluation.dataset.trajectories import Turn, faults
-from sounding.models.record import Call
+from sounding.storage.record import Call
 from sounding.tools.reading import read_file
 from tests.corpus import QUESTION
 from tests.evaluation.conftest import read_rows

@@ -38,7 +38,7 @@ def command(environment, arguments):
 def forked(arguments):
     """The command in a process of its own, without the seconds that its imports take."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["sounding.cli.conducting", "langchain_openai", "pytest"])
+    context.set_forkserver_preload(["sounding.cli.interactive", "langchain_openai", "pytest"])
     process = context.Process(target=command, args=(dict(os.environ), arguments))
     process.start()
     return process

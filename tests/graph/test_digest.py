@@ -7,8 +7,8 @@ import pytest
 from sounding import follow_up, research, resume
 from sounding.api.running import areplay, blocking
 from sounding.domain.documents import Document
-from sounding.nodes.digest.question import parts_of
-from sounding.nodes.digest.sentences import excerpts
+from sounding.strategies.extractive.question import parts_of
+from sounding.strategies.extractive.sentences import excerpts
 from sounding.tools.reading import read_text
 from tests.corpus import QUESTION, assert_sound, write_corpus
 from tests.data import real_data

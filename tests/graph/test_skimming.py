@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sounding.nodes.abridging import OMISSION, abridged
+from sounding.researching.abridging import OMISSION, abridged
 from tests.corpus import assert_sound, write_corpus
 from tests.runs import run
 from tests.scripted import filled

@@ -6,10 +6,10 @@ from jsonschema import Draft202012Validator
 from sounding.models.judge import Judgements, claim_labels
 from sounding.models.schema import labels, strict_schema, with_references
 from sounding.nodes.editors import Edit
-from sounding.nodes.judging import Repairs
 from sounding.nodes.researcher import UnitDraft
 from sounding.nodes.router import Reading
 from sounding.nodes.writer import Framing
+from sounding.researching.judging import Repairs
 from tests.scripted import filled, resolved
 
 CHOICES = {"labels": labels(30), "claims": claim_labels(16), "blocks": ["S1.1-b1"]}

@@ -44,12 +44,14 @@ def serve(model):
     import uvicorn
 
     from sounding.server.app import create_app
-    from sounding.server.desk import Desk
     from sounding.server.permissions import Permissions
+    from sounding.server.service import RunService
 
     def serve(*, token="", running=4, waiting=64, max_upload=1_000_000, **settings):
-        desk = Desk(Permissions({"depth": "quick", **settings}), running=running, waiting=waiting)
-        app = create_app(desk, token=token, max_upload=max_upload)
+        service = RunService(
+            Permissions({"depth": "quick", **settings}), running=running, waiting=waiting
+        )
+        app = create_app(service, token=token, max_upload=max_upload)
         config = uvicorn.Config(app, log_config=None, ws="none", timeout_graceful_shutdown=1)
         server = uvicorn.Server(config)
         listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))

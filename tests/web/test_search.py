@@ -8,7 +8,7 @@ from sounding.domain.policy import Policy
 from sounding.tools.providers import chosen
 from sounding.tools.providers.base import Record
 from sounding.tools.reading import read_text
-from sounding.tools.web.shelf import Shelf
+from sounding.tools.web.resolver import ResultResolver
 from sounding.tools.web.transfer import FetchError
 from tests.sites import Response, as_json, redirect, site
 from tests.web.pages import page, paths
@@ -199,5 +199,5 @@ def test_a_link_to_an_arxiv_abstract_gives_the_paper_if_it_can(dead, read):
             return read_text(f"The text at {url}", url)
 
     link = "https://arxiv.org/abs/2103.00001v2"
-    document = asyncio.run(Shelf(Offline(), "2026").read(Record(link), Policy(), []))
+    document = asyncio.run(ResultResolver(Offline(), "2026").read(Record(link), Policy(), []))
     assert document.uri == link and read in document.text

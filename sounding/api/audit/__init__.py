@@ -5,21 +5,21 @@ from typing import Any
 
 from sounding.api import stored
 from sounding.api.audit.account import account_of
-from sounding.api.audit.dossier import MALFORMED, Dossier, read, readable
 from sounding.api.audit.integrity import Verification, verification_of
+from sounding.api.audit.record import MALFORMED, RunRecord, read, readable
 from sounding.api.audit.trail import trail_of
 from sounding.domain.errors import InputError, SoundingError
-from sounding.graph.persistence import Storage
+from sounding.storage.database import Storage
 
-__all__ = ["Dossier", "Verification", "audit", "read", "verify", "why"]
+__all__ = ["RunRecord", "Verification", "audit", "read", "verify", "why"]
 
 
 async def audit(storage: Storage, run_id: str) -> dict[str, Any]:
     """Everything that a run decided, found and spent so far, as JSON-shaped data."""
     with readable(run_id):
-        dossier = await read(storage, run_id)
-        status = await stored.status_of(storage, dossier.run)
-        return await asyncio.to_thread(account_of, dossier, status)
+        record = await read(storage, run_id)
+        status = await stored.status_of(storage, record.run)
+        return await asyncio.to_thread(account_of, record, status)
 
 
 async def why(storage: Storage, run_id: str, claim_id: str) -> dict[str, Any]:
@@ -31,11 +31,11 @@ async def why(storage: Storage, run_id: str, claim_id: str) -> dict[str, Any]:
 async def verify(storage: Storage, run_id: str) -> Verification:
     """Recheck every hash and span. A record too damaged to open is a fault like any other."""
     try:
-        dossier = await read(storage, run_id)
+        record = await read(storage, run_id)
     except InputError:
         raise
     except SoundingError as error:
         return Verification(run_id=run_id, faults=(str(error),))
     except MALFORMED:
         return Verification(run_id=run_id, faults=("the run's header cannot be decoded",))
-    return await asyncio.to_thread(verification_of, dossier)
+    return await asyncio.to_thread(verification_of, record)

@@ -5,12 +5,12 @@ from contextlib import suppress
 from typing import Any
 
 from sounding.api import stored
-from sounding.api.audit.dossier import MALFORMED, Dossier
+from sounding.api.audit.record import MALFORMED, RunRecord
 from sounding.api.audit.references import references
 from sounding.domain.base import Data, digest
 from sounding.domain.brief import Brief
 from sounding.domain.documents import Document
-from sounding.domain.events import Found
+from sounding.domain.events import RetrievedEvidence
 from sounding.domain.evidence import Evidence, Source
 from sounding.domain.report import Section
 from sounding.models.budget import usage_of
@@ -29,7 +29,7 @@ class Verification(Data):
         return not self.faults
 
 
-def verification_of(dossier: Dossier) -> Verification:
+def verification_of(record: RunRecord) -> Verification:
     faults: list[str] = []
     checks = {
         "the payloads": _payloads,
@@ -43,27 +43,27 @@ def verification_of(dossier: Dossier) -> Verification:
     }
     for subject, check in checks.items():
         try:
-            faults.extend(check(dossier))
+            faults.extend(check(record))
         except MALFORMED:
             faults.append(f"{subject} cannot be checked, because part of the record is damaged")
-    faults += dossier.damage
+    faults += record.damage
     return Verification(
-        run_id=dossier.run.id,
+        run_id=record.run.id,
         faults=tuple(dict.fromkeys(faults)),
-        payloads=len(dossier.payloads),
-        calls=len(dossier.calls),
-        evidence=0 if faults else len(dossier.pool),
+        payloads=len(record.payloads),
+        calls=len(record.calls),
+        evidence=0 if faults else len(record.pool),
     )
 
 
-def _payloads(dossier: Dossier) -> Iterator[str]:
-    altered = {key for key, value in dossier.payloads.items() if digest(value) != key}
+def _payloads(record: RunRecord) -> Iterator[str]:
+    altered = {key for key, value in record.payloads.items() if digest(value) != key}
     names: dict[str, str] = {}
     with suppress(*MALFORMED):  # `_presence` reports it
-        for key, name in references(dossier):
+        for key, name in references(record):
             names.setdefault(key, name)
     # Source texts come first: a long list is cut short, and they matter most.
-    for key in sorted(altered, key=lambda key: (not _is_document(dossier.payloads[key]), key)):
+    for key in sorted(altered, key=lambda key: (not _is_document(record.payloads[key]), key)):
         yield f"{names.get(key, 'stored data')} (payload {key[:12]}) was altered"
 
 
@@ -71,51 +71,51 @@ def _is_document(payload: object) -> bool:
     return isinstance(payload, dict) and "segments" in payload
 
 
-def _presence(dossier: Dossier) -> Iterator[str]:
+def _presence(record: RunRecord) -> Iterator[str]:
     named: set[str] = set()
-    for key, name in references(dossier):
-        if key not in dossier.payloads and key not in named:
+    for key, name in references(record):
+        if key not in record.payloads and key not in named:
             named.add(key)
             yield f"{name} (payload {key[:12]}) is missing"
 
 
-def _journal(dossier: Dossier) -> Iterator[str]:
-    if dossier.calls and not dossier.state:
+def _journal(record: RunRecord) -> Iterator[str]:
+    if record.calls and not record.state:
         yield "the run's checkpoints are missing"
-    for later, before in zip([dossier.state, *dossier.earlier], dossier.earlier, strict=False):
+    for later, before in zip([record.state, *record.earlier], record.earlier, strict=False):
         if later["journal"][: len(before["journal"])] != before["journal"]:
             yield "a checkpoint's journal does not continue that of the checkpoint before it"
         if before["run_id"] != later["run_id"]:
             yield "an earlier checkpoint names another run"
 
 
-def _calls(dossier: Dossier) -> Iterator[str]:
-    for key, call in dossier.calls.items():
+def _calls(record: RunRecord) -> Iterator[str]:
+    for key, call in record.calls.items():
         if digest([call.path, call.request]) != key:
             yield f"the {call.actor} call at {call.path} does not match its key {key[:12]}"
         if bool(call.reply) == bool(call.error_kind):
             yield f"the {call.actor} call at {call.path} must have either a reply or an error"
     # A call that failed may be made again, so the last event is the one that counts.
-    for key, event in {event.data["key"]: event for event in dossier.of("call")}.items():
+    for key, event in {event.data["key"]: event for event in record.of("call")}.items():
         name = f"the {event.data['actor']} call at {event.path}"
-        if not (recorded := dossier.calls.get(key)):
+        if not (recorded := record.calls.get(key)):
             yield f"{name} is missing from the call records"
             continue
         noted = {**event.data, "path": event.path}
-        is_retried = not noted["reply"] and not dossier.report
+        is_retried = not noted["reply"] and not record.report
         fields = ("path", "actor", "request", *(() if is_retried else ("reply",)))
         if differing := [each for each in fields if noted[each] != getattr(recorded, each)]:
             yield f"the record of {name} differs from the journal in its {differing[0]}"
 
 
-def _evidence(dossier: Dossier) -> Iterator[str]:
+def _evidence(record: RunRecord) -> Iterator[str]:
     documents: dict[str, tuple[Document, Source]] = {}
-    for event in dossier.of("evidence"):
-        found = Found.model_validate(event.data)
-        if found.document not in dossier.payloads:
+    for event in record.of("evidence"):
+        found = RetrievedEvidence.model_validate(event.data)
+        if found.document not in record.payloads:
             continue
         if found.document not in documents:
-            document = dossier.load(Document, found.document)
+            document = record.load(Document, found.document)
             documents[found.document] = document, Source.of(document)
         (document, source), cited = documents[found.document], found.evidence
         # One calculation may be made twice under different titles, and is stored once.
@@ -129,7 +129,7 @@ def _evidence(dossier: Dossier) -> Iterator[str]:
         if field := _differing(span, cited, {"inputs"}):
             yield f"evidence {cited.id} differs from its span of {source.uri} in its {field}"
         for id_ in cited.inputs:
-            if id_ not in dossier.pool:
+            if id_ not in record.pool:
                 yield f"the input {id_} of calculation {cited.id} is missing"
 
 
@@ -137,13 +137,13 @@ def _differing(one: Data, other: Data, spare: set[str]) -> str:
     return ", ".join(n for n, value in one if n not in spare and value != getattr(other, n))
 
 
-def _header(dossier: Dossier) -> Iterator[str]:
-    run, report = dossier.run, dossier.report
-    if dossier.state and dossier.state["run_id"] != run.id:
+def _header(record: RunRecord) -> Iterator[str]:
+    run, report = record.run, record.report
+    if record.state and record.state["run_id"] != run.id:
         yield "the state belongs to another run"
-    briefs = [event.data["brief"] for event in dossier.of("brief")]
-    for key in filter(None, dict.fromkeys([*briefs, dossier.state.get("brief")])):
-        if dossier.load(Brief, key).question != run.question:
+    briefs = [event.data["brief"] for event in record.of("brief")]
+    for key in filter(None, dict.fromkeys([*briefs, record.state.get("brief")])):
+        if record.load(Brief, key).question != run.question:
             yield "the question in the run's header differs from that in the brief"
     if report:
         stated = {"id": report.run_id, "question": report.question, "date": report.date}
@@ -152,39 +152,39 @@ def _header(dossier: Dossier) -> Iterator[str]:
                 yield f"the {name} in the run's header differs from that in the report"
 
 
-def _ending(dossier: Dossier) -> Iterator[str]:
-    state, report = dossier.state, dossier.report
+def _ending(record: RunRecord) -> Iterator[str]:
+    state, report = record.state, record.report
     if not report:
         if state.get("status") in stored.FINAL or state.get("markdown"):
             yield "the state is that of a finished run, but names no report"
         return
     if state["status"] != report.status:
         yield "the state's status differs from the report's"
-    if digest(markdown := state["markdown"]) not in dossier.payloads:
+    if digest(markdown := state["markdown"]) not in record.payloads:
         yield "the state's Markdown differs from that which was published"
     for message in state.get("messages", ()):
         if message.id == f"report-{report.run_id}" and message.content != markdown:
             yield "the chat message differs from the report"
     for name in ("brief", "roadmap", "spec", "rubrics", "sections", "title"):
-        if dossier.earlier and _last_working(dossier).get(name) != state.get(name):
+        if record.earlier and _last_working(record).get(name) != state.get(name):
             yield f"the final state's {name} differs from that of the checkpoint before it"
 
 
-def _last_working(dossier: Dossier) -> Mapping[str, Any]:
-    return next(state for state in dossier.earlier if not state.get("report"))
+def _last_working(record: RunRecord) -> Mapping[str, Any]:
+    return next(state for state in record.earlier if not state.get("report"))
 
 
-def _report(dossier: Dossier) -> Iterator[str]:
-    if not (report := dossier.report):
+def _report(record: RunRecord) -> Iterator[str]:
+    if not (report := record.report):
         return
-    if report.usage != usage_of(call.spent for call in dossier.calls.values()):
+    if report.usage != usage_of(call.spent for call in record.calls.values()):
         yield "the report's usage differs from the sum of the call records"
-    pool = dossier.pool
+    pool = record.pool
     for cited in report.evidence:
         if not (found := pool.get(cited.id)) or found.evidence != cited:
             yield f"the report's evidence {cited.id} is not what the journal holds"
             continue
-        text, around = dossier.payloads[found.document]["text"], report.context[cited.id]
+        text, around = record.payloads[found.document]["text"], report.context[cited.id]
         is_before = text.endswith(around.before, 0, cited.start)
         if not is_before or not text.startswith(around.after, cited.end):
             yield f"the report's context of {cited.id} is not the source's text"
@@ -192,9 +192,9 @@ def _report(dossier: Dossier) -> Iterator[str]:
     for source in report.sources:
         if source not in known:
             yield f"the report's source {source.uri} is not what the journal holds"
-    sections = (dossier.load(Section, key) for key in set(dossier.state["sections"].values()))
+    sections = (record.load(Section, key) for key in set(record.state["sections"].values()))
     verified = {claim for section in sections for claim in section.claims if claim.checked}
-    judged = {event.data["claim"]: event.data for event in dossier.of("verdict")}
+    judged = {event.data["claim"]: event.data for event in record.of("verdict")}
     listed = {cited.id for cited in report.evidence}
     for _, claim in report.claims():
         if claim not in verified:

@@ -2,26 +2,26 @@
 
 from collections.abc import Iterator
 
-from sounding.api.audit.dossier import Dossier
+from sounding.api.audit.record import RunRecord
 
 _IN_STATE = ("brief", "roadmap", "spec", "rubrics", "report")
 _IN_EVENTS = ("brief", "roadmap", "spec", "rubrics", "section")
 
 
-def references(dossier: Dossier) -> Iterator[tuple[str, str]]:
+def references(record: RunRecord) -> Iterator[tuple[str, str]]:
     """Pairs of a hash and what it stands for."""
-    return ((key, name) for key, name in _named(dossier) if key)
+    return ((key, name) for key, name in _named(record) if key)
 
 
-def _named(dossier: Dossier) -> Iterator[tuple[str, str]]:
-    yield dossier.run.inheritance, f"what was inherited from run {dossier.run.parent}"
-    for state in (dossier.state, *dossier.earlier):
+def _named(record: RunRecord) -> Iterator[tuple[str, str]]:
+    yield record.run.inheritance, f"what was inherited from run {record.run.parent}"
+    for state in (record.state, *record.earlier):
         yield from ((state.get(name, ""), f"the {name}") for name in _IN_STATE)
         yield from ((key, "a batch of events") for key in state.get("journal", ()))
         yield from ((key, f"section {id_}") for id_, key in state.get("sections", {}).items())
         yield from ((key, "a spec candidate") for key in state.get("candidates", {}).values())
-    yield from ((key, "a batch of events") for key in dossier.pending)
-    for event in dossier.events:
+    yield from ((key, "a batch of events") for key in record.pending)
+    for event in record.events:
         data = event.data
         if event.kind == "steps":
             yield from ((key, f"a batch of events under {event.path}") for key in data["journal"])
@@ -31,11 +31,11 @@ def _named(dossier: Dossier) -> Iterator[tuple[str, str]]:
             yield data.get("section", ""), f"the edit at {event.path}"
         elif event.kind in _IN_EVENTS:
             yield data[event.kind], f"the {event.kind} at {event.path}"
-    for call in dossier.calls.values():
+    for call in record.calls.values():
         name = f"the {call.actor} call at {call.path}"
         yield call.request, f"the request of {name}"
         yield call.reply, f"the reply to {name}"
-        if isinstance(reply := dossier.payloads.get(call.reply), dict):
+        if isinstance(reply := record.payloads.get(call.reply), dict):
             if call.actor == "tables":
                 keys = [reply.get("document", ""), *reply.get("tables", ())]
             else:

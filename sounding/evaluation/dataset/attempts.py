@@ -17,9 +17,9 @@ from sounding.evaluation.dataset.trajectories import Stage, chat, faults, turns_
 from sounding.evaluation.folder import json_line, load, occupied, replacing, write_jsonl
 from sounding.evaluation.runner import Job, Pace, Say, run_jobs
 from sounding.evaluation.tasks import Task, chosen, read_tasks
-from sounding.models.record import Record, find_run
-from sounding.nodes.session import Supplied
 from sounding.nodes.start import resolved
+from sounding.runtime.session import RunDeps
+from sounding.storage.record import Record, find_run
 
 FILTERED = "filtered"
 
@@ -48,7 +48,7 @@ async def attempt(
     if not (folder / MANIFEST).is_file():
         raise InputError(f"There is no dataset in {folder}. Make one with: sounding dataset build")
     manifest, every = load(Manifest, folder / MANIFEST), read_tasks(folder / TASKS)
-    settings = resolved({**values, **manifest.sources}, Supplied())
+    settings = resolved({**values, **manifest.sources}, RunDeps())
     allowance = Allowance(pace.total_tokens, pace.total_cost, settings)
     now, _ = await asyncio.to_thread(frozen, settings.docs)
     if changed := sorted(set(now.items()) ^ set(manifest.frozen.items())):

@@ -13,9 +13,9 @@ from sounding.evaluation.dataset.items import Backing, Draft, Kind, Profile, Rub
 from sounding.evaluation.dataset.material import Material
 from sounding.evaluation.dataset.search import QUERIES, ROUNDS, Searcher
 from sounding.models.schema import Label, Reply
-from sounding.nodes.search.agent import Queries
-from sounding.nodes.shelf import Shelf
 from sounding.prompts.markup import tag
+from sounding.researching.passages import LabelledPassages
+from sounding.researching.search import Queries
 
 _WEIGHTS = {"essential": 3, "important": 2, "minor": 1}
 
@@ -111,7 +111,7 @@ class Author:
             tried += [text for _, text in queries]
             if not (found := await self.searcher.find(queries)):
                 continue
-            shelf = Shelf.of(found)
+            shelf = LabelledPassages.of(found)
             variables = {**shown, "passages": shelf.items}
             ruling = await self.asker.ask(
                 draft.id, "dataset_label", Ruling, variables, choices=shelf.choices
@@ -143,8 +143,10 @@ class Author:
         fresh = [(each.source, each.text) for each in reply.queries if each.text not in tried]
         return self.searcher.fair(fresh, rubric.answer or rubric.criterion)
 
-    async def _shelf(self, query: str) -> Shelf:
-        return Shelf.of(await asyncio.to_thread(self.material.passages, query), join=True)
+    async def _shelf(self, query: str) -> LabelledPassages:
+        return LabelledPassages.of(
+            await asyncio.to_thread(self.material.passages, query), join=True
+        )
 
 
 def _objection(ruling: Ruling, rubric: Rubric, cited: Sequence[Backing]) -> str:

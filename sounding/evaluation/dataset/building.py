@@ -22,8 +22,8 @@ from sounding.evaluation.dataset.search import Searcher, is_copy
 from sounding.evaluation.folder import load, occupied, save, write_jsonl
 from sounding.evaluation.runner import Say
 from sounding.models.profiles import profile_of
-from sounding.nodes.session import Supplied
 from sounding.nodes.start import resolved
+from sounding.runtime.session import RunDeps
 from sounding.tools.index import Index
 from sounding.tools.language import language_of
 from sounding.tools.library import Library
@@ -51,7 +51,7 @@ async def build(
     article_at: str = "",
     say: Say = lambda _: None,
 ) -> list[Draft]:
-    settings = resolved(values, Supplied())
+    settings = resolved(values, RunDeps())
     profile = profile.model_copy(update={"since": settings.since, "until": settings.until})
     _validate(profile, count, settings, article_at)
     today = datetime.now(UTC).date().isoformat()

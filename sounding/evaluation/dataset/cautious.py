@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Annotated
 
 from sounding.domain.documents import Document, Passage
-from sounding.domain.events import Found
+from sounding.domain.events import RetrievedEvidence
 from sounding.domain.figures import ungrounded
 from sounding.domain.text import count_words, sentence_spans, squeeze
 from sounding.evaluation.asking import Asker
@@ -16,7 +16,7 @@ from sounding.evaluation.dataset.items import Backing, Draft, Label, Profile, Ru
 from sounding.evaluation.dataset.material import Material
 from sounding.evaluation.dataset.search import Searcher
 from sounding.models.schema import Reply, one_of
-from sounding.nodes.search.queries import candidates
+from sounding.researching.queries import candidates
 from sounding.tools.ranking import bm25
 from sounding.tools.terms import content_terms
 
@@ -51,7 +51,7 @@ class Question(Reply):
 @dataclass(frozen=True)
 class _Subject:
     name: str
-    sections: list[list[Found]]
+    sections: list[list[RetrievedEvidence]]
     """The usable sentences of each section, the most central section first."""
 
 
@@ -134,7 +134,9 @@ class CautiousAuthor:
         )
         return trial, _stating(best, rubric.asks) if best and label == "Revise" else None
 
-    async def _pick(self, draft: Draft, subject: str, sentences: list[Found]) -> Found:
+    async def _pick(
+        self, draft: Draft, subject: str, sentences: list[RetrievedEvidence]
+    ) -> RetrievedEvidence:
         offered = {_opening(each.evidence.quote): each for each in sentences[:_OFFERED]}
         if len(offered) == 1:
             return sentences[0]
@@ -153,7 +155,7 @@ class CautiousAuthor:
         )
         return offered[reply.sentence]
 
-    async def _fact(self, draft: Draft, subject: str, sentence: Found) -> Rubric:
+    async def _fact(self, draft: Draft, subject: str, sentence: RetrievedEvidence) -> Rubric:
         variables = {"sentence": squeeze(sentence.evidence.quote)}
         reply = await self.asker.ask(draft.id, "dataset_cautious_ask", Question, variables)
         asks = squeeze(reply.question)
@@ -181,7 +183,7 @@ def _stating(sentence: Backing, asks: str) -> Rubric:
     )
 
 
-def _sections(document: Document, topic: str) -> list[list[Found]]:
+def _sections(document: Document, topic: str) -> list[list[RetrievedEvidence]]:
     """Whole sentences of prose that stand alone, by section. Early and on-topic ones lead."""
     spans: dict[str, list[Passage]] = {}
     for segment in document.segments:
@@ -207,7 +209,7 @@ def _opening(sentence: str) -> str:
     return " ".join(sentence.split()[:_OPENING_WORDS])[:80]
 
 
-def _sentences_of(found: Found) -> Iterator[Backing]:
+def _sentences_of(found: RetrievedEvidence) -> Iterator[Backing]:
     whole = Backing.of(found)
     for start, end in sentence_spans(whole.quote):
         span = {"start": whole.start + start, "end": whole.start + end}

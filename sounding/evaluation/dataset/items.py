@@ -3,7 +3,7 @@
 from typing import Any, Literal, Self
 
 from sounding.domain.base import Data
-from sounding.domain.events import Found
+from sounding.domain.events import RetrievedEvidence
 
 Breadth = Literal["narrow", "moderate", "broad"]
 Kind = Literal["factual", "analytical", "implicit", "negative"]
@@ -46,7 +46,7 @@ class Backing(Data):
     quote: str
 
     @classmethod
-    def of(cls, found: Found) -> Self:
+    def of(cls, found: RetrievedEvidence) -> Self:
         source = found.source.model_dump(include={"uri", "title", "published"})
         return cls(
             **source, **found.evidence.model_dump(include={"heading", "start", "end", "quote"})

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from sounding.domain.documents import Document, Passage, Problem
 from sounding.domain.errors import InputError, UnreadableError
-from sounding.domain.events import Found
+from sounding.domain.events import RetrievedEvidence
 from sounding.domain.policy import Policy
 from sounding.evaluation.asking import Asker
-from sounding.nodes.search.queries import candidates
+from sounding.researching.queries import candidates
 from sounding.tools.index import Index
 from sounding.tools.index.files import roots_of, survey
 from sounding.tools.library import best_passages
@@ -26,7 +26,7 @@ class Material:
     index: Index | None
     policy: Policy
 
-    def passages(self, query: str) -> list[Found]:
+    def passages(self, query: str) -> list[RetrievedEvidence]:
         """The best for the query first."""
         if article := self.article:
             return candidates(article, article.uri, best_passages(article, query))

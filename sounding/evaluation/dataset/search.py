@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from itertools import chain, zip_longest
 
 from sounding.domain.documents import Document
-from sounding.domain.events import Found
+from sounding.domain.events import RetrievedEvidence
 from sounding.domain.policy import Policy
 from sounding.evaluation.asking import Asker, together
 from sounding.evaluation.dataset.checks import gives_away
-from sounding.models.record import Spent
-from sounding.nodes.search.queries import candidates
-from sounding.nodes.shelf import distinct
+from sounding.researching.passages import distinct
+from sounding.researching.queries import candidates
+from sounding.storage.record import CallUsage
 from sounding.tools.library import Library
 from sounding.tools.terms import terms
 
@@ -41,12 +41,12 @@ class Searcher:
             and not self.policy.names_excluded(text)
         ][:QUERIES]
 
-    async def find(self, queries: Sequence[tuple[str, str]]) -> list[Found]:
+    async def find(self, queries: Sequence[tuple[str, str]]) -> list[RetrievedEvidence]:
         lists = await together(self._results(*query) for query in queries)
         return distinct(filter(None, chain.from_iterable(zip_longest(*lists))))
 
-    async def _results(self, source: str, query: str) -> list[Found]:
-        async def search(spent: Spent) -> object:
+    async def _results(self, source: str, query: str) -> list[RetrievedEvidence]:
+        async def search(spent: CallUsage) -> object:
             self.asker.budget.take_search(spent)
             results = await self.library.search(source, query, RESULTS, self.policy)
             return [
@@ -58,7 +58,7 @@ class Searcher:
 
         request = [query, self.policy.model_dump(mode="json"), self.stamp]
         found = await self.asker.tool(f"search/{source}", source, request, search)
-        return [Found.model_validate(each) for each in found]
+        return [RetrievedEvidence.model_validate(each) for each in found]
 
 
 def is_copy(document: Document, article: Document) -> bool:

@@ -12,7 +12,7 @@ from jsonschema import Draft202012Validator
 from sounding.domain.documents import Document
 from sounding.domain.settings import ROLES
 from sounding.domain.text import squeeze
-from sounding.models.record import Call, Record
+from sounding.storage.record import Call, Record
 
 Stage = Literal["planning", "research", "editing"]
 Message = dict[str, Any]

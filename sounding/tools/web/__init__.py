@@ -19,7 +19,7 @@ from sounding.tools.web.guard import Guard, Resolver, system_resolver
 from sounding.tools.web.limits import Limits
 from sounding.tools.web.network import Network
 from sounding.tools.web.pages import Pages
-from sounding.tools.web.shelf import RefusedError, Shelf
+from sounding.tools.web.resolver import RefusedError, ResultResolver
 from sounding.tools.web.sources import WEB, Sources
 
 __all__ = ["Findings", "Web"]
@@ -56,7 +56,7 @@ class Web:
         self._limits = limits
         self._network = Network(Guard(setting("SOUNDING_ALLOW_HOSTS"), resolver), limits)
         self._pages = Pages(self._network, Cache(home() / "pages", setting("SOUNDING_CACHE_HOURS")))
-        self._shelf = Shelf(self._pages, today)
+        self._shelf = ResultResolver(self._pages, today)
         self._sources = Sources(providers, own, mcp, self._network)
 
     async def catalogue(self) -> dict[str, str]:

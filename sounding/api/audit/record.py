@@ -1,0 +1,169 @@
+"""A run's whole record in memory, from the database or from an exported file."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeVar
+
+from langgraph.checkpoint.base import CheckpointTuple
+from langgraph.store.base import Item
+from pydantic import BaseModel
+
+from sounding.api import stored
+from sounding.domain.errors import InputError, SoundingError
+from sounding.domain.events import Batch, Event, EventKind, RetrievedEvidence
+from sounding.domain.report import Report
+from sounding.domain.run import Run
+from sounding.storage.database import Storage
+from sounding.storage.record import RUNS, Call, items, namespace, unwrap, wrap
+
+T = TypeVar("T", bound=BaseModel)
+
+MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RuntimeError)
+"""What reading data of the wrong shape or depth raises."""
+
+
+@dataclass
+class RunRecord:
+    run: Run
+    state: dict[str, Any] = field(default_factory=dict)
+    calls: dict[str, Call] = field(default_factory=dict)
+    payloads: dict[str, Any] = field(default_factory=dict)
+    pending: list[str] = field(default_factory=list)
+    """Batches of the branches that finished after the last checkpoint."""
+    earlier: list[dict[str, Any]] = field(default_factory=list)
+    """The states that led to `state`, newest first."""
+    damage: list[str] = field(default_factory=list)
+    """What was found altered while reading."""
+
+    @property
+    def journal(self) -> list[str]:
+        return [*self.state.get("journal", []), *self.pending]
+
+    @cached_property
+    def events(self) -> list[Event]:
+        """Every event in order. A batch is read once, however often it is listed."""
+        events: list[Event] = []
+        seen: set[str] = set()
+        stack: list[str | Event] = [*reversed(self.journal)]
+        while stack:
+            if isinstance(entry := stack.pop(), Event):
+                events.append(entry)
+                stack += reversed(entry.data["journal"]) if entry.kind == "steps" else ()
+            elif entry not in seen and entry in self.payloads:
+                seen.add(entry)
+                stack += reversed(self.load(Batch, entry).events)
+        return events
+
+    def of(self, *kinds: EventKind) -> list[Event]:
+        return [event for event in self.events if event.kind in kinds]
+
+    @cached_property
+    def pool(self) -> dict[str, RetrievedEvidence]:
+        """Each piece of evidence as it was first found."""
+        pool: dict[str, RetrievedEvidence] = {}
+        for event in self.of("evidence"):
+            pool.setdefault(
+                event.data["evidence"]["id"], RetrievedEvidence.model_validate(event.data)
+            )
+        return pool
+
+    @cached_property
+    def report(self) -> Report | None:
+        return self.load(Report, self.state["report"]) if self.state.get("report") else None
+
+    def load(self, kind: type[T], key: str) -> T:
+        return kind.model_validate(self.payloads[key])
+
+
+@contextmanager
+def readable(run_id: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except MALFORMED as error:
+        raise SoundingError(
+            f"The record of run {run_id} is damaged. See: sounding audit {run_id} --verify"
+        ) from error
+
+
+async def read(storage: Storage, run_id: str) -> RunRecord:
+    """Checkpoints first, then calls, then payloads: a live run writes them the other way round."""
+    record = RunRecord(await stored.require_run(storage, run_id))
+    if header := await storage.store.aget(RUNS, run_id):
+        _opened(record, header, "the run's header")
+    if record.run.id != run_id:
+        record.damage.append(f"the run's header is that of another run, {record.run.id}")
+    try:
+        await _read_checkpoints(storage, record)
+    except MALFORMED:
+        record.damage.append("a checkpoint cannot be decoded")
+    for key, value in (await _entries(storage, record, run_id, "calls")).items():
+        try:
+            record.calls[key] = Call.model_validate(value)
+        except ValueError:
+            record.damage.append(f"call {key[:12]} is not a call record")
+    record.payloads = await _entries(storage, record, run_id, "payloads")
+    return record
+
+
+async def _read_checkpoints(storage: Storage, record: RunRecord) -> None:
+    if not (at := await stored.checkpoint_of(storage, record.run)):
+        return
+    record.state = at.checkpoint["channel_values"]
+    if record.state.get("status") not in stored.FINAL:
+        record.pending = _pending(at)
+    seen: set[str] = set()
+    while at.parent_config and at.checkpoint["channel_values"].get("journal"):
+        seen.add(at.checkpoint["id"])
+        parent = await storage.checkpointer.aget_tuple(at.parent_config)
+        if not parent or parent.checkpoint["id"] in seen:
+            record.damage.append(f"the checkpoint before {at.checkpoint['id']} is missing")
+            return
+        if not _is_as_written(at.checkpoint["channel_values"], parent):
+            record.damage.append("the report that the last step wrote differs from the state's")
+        at = parent
+        record.earlier.append(at.checkpoint["channel_values"])
+
+
+def _is_as_written(state: dict[str, Any], parent: CheckpointTuple) -> bool:
+    """A step's writes are stored beside the checkpoint that they lead to."""
+    if not state.get("report") or parent.checkpoint["channel_values"].get("report"):
+        return True
+    writes = {channel: value for _, channel, value in parent.pending_writes or ()}
+    said = all(message.content == state["markdown"] for message in writes.get("messages", ()))
+    return said and all(writes.get(n, state[n]) == state[n] for n in ("markdown", "report"))
+
+
+def _pending(latest: CheckpointTuple) -> list[str]:
+    """A node writes to the journal. A roadmap task returns its share of it."""
+    batches: list[str] = []
+    for _, channel, value in latest.pending_writes or ():
+        journal: Sequence[str] = value if channel == "journal" else ()
+        if channel == "__return__" and isinstance(value, dict):
+            journal = value.get("journal", ())
+        batches += journal if isinstance(journal, list) else ()
+    return batches
+
+
+async def _entries(storage: Storage, record: RunRecord, run_id: str, part: Any) -> dict[str, Any]:
+    entries: dict[str, Any] = {}
+    try:
+        async for item in items(storage.store, namespace(run_id, part)):
+            entries |= _opened(record, item, f"{part[:-1]} {item.key[:12]}")
+    except MALFORMED:
+        record.damage.append(f"one of the run's {part} is not JSON")
+    return entries
+
+
+def _opened(record: RunRecord, item: Item, name: str) -> dict[str, Any]:
+    try:
+        value = unwrap(item)
+    except SoundingError:
+        record.damage.append(f"{name} cannot be decoded")
+        return {}
+    if wrap(value) != item.value:
+        record.damage.append(f"{name} does not match its checksum")
+    return {item.key: value}

@@ -1,0 +1,193 @@
+"""Text typed by a model, made plain: no address, markup or citation mark survives."""
+
+import html
+import re
+from collections.abc import Sequence
+
+_GONE = "\0"
+"""Stands where something was removed, until the punctuation around it has been mended."""
+_MAX_PASSES = 8
+_INVISIBLE = (
+    r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u061c\u180e\u200b\u200e\u200f\u202a-\u202e"
+    r"\u2060-\u206f\ud800-\udfff\ufeff\ufff9-\ufffb\ufffe\uffff\U000e0000-\U000e007f]"
+    r"|(?<![^\x00-\x7f])[\u200c\u200d]"  # joiners are spelling in Persian and Indic scripts
+)
+_TARGET = r"\((?:[^()]|\([^()]{0,200}\)){0,2000}\)"
+_IMAGE = rf"!\[[^\[\]]{{0,500}}\](?:{_TARGET}|\[[^\[\]]{{0,50}}\])"
+_LINK = rf"\[((?:[^\[\]]|\[[^\[\]]{{0,50}}\]){{0,500}})\]({_TARGET})"
+_TAIL = r"[^\s<>\"“”\0\u3000-\u303f\uff00-\uffef]"
+_ADDRESS = (
+    rf"(?i)(?:(?<![a-z])[a-z][a-z+]{{1,15}}://|://|(?<![a-z0-9])www\.|(?<![^\s(])//(?=\w+\.\w)"
+    rf"|[ａ-ｚ]{{0,15}}：／／[ｗ．]{{0,4}}"
+    rf"|\b(?:mailto|javascript|vbscript):(?=\S)|\bdata:(?=\w+/)|\barxiv: ?(?=\d)"
+    rf"|(?:\bdoi:? ?)?(?<![\d.])10\.\d{{4,9}}/(?!\d{{1,3}}\b)"
+    rf"|(?<![\d.])\d{{1,3}}(?:\.\d{{1,3}}){{3}}(?::\d+)?/){_TAIL}*"
+)
+_EMAIL = r"(?a)(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{2,}"
+_HOST = rf"(?<![A-Za-z0-9-])(?:[A-Za-z0-9-]+\.)+[A-Za-z0-9-]+(?P<path>(?::\d+)?/{_TAIL}*)?"
+_DOMAINS = (
+    "com org net edu gov mil int io ai co dev app info biz xyz site online tech news blog cloud "
+    "wiki example invalid me tv ly us uk eu de fr es nl ch ru cn jp kr tw hk au ca br nz za se"
+)
+_FILES = "py js ts md rs go sh txt toml json yaml yml cfg ini html css csv pdf lock"
+_ELEMENTS = (
+    "a abbr article audio b base blockquote body br button center cite code del details div em "
+    "embed font footer form h1 h2 h3 h4 h5 h6 head header hr html i iframe img input ins kbd li "
+    "link mark math meta nav object ol p pre q ref s script section small source span strong style "
+    "sub summary sup svg table tbody td textarea th thead think title tr u ul video aside blink "
+    "canvas caption dd dialog dl dt figcaption figure main marquee noscript picture strike tt"
+)
+_HIDDEN = r"(?i)<(script|style|sup|think)\b[^<>]{0,500}>[^<]{0,5000}</\1 ?>|<!--[^<]{0,5000}?-->"
+_TAG = r"<(/?)([A-Za-z][\w:-]{0,40})((?:[ /][^<>]{0,2000})?)>"
+_REFERENCE = (
+    r"(?:(?:[PSE#]|S\d{1,2}\.|(?i:source|passage|ref\.?|doc|cite|citation|web|来源)[:：]? ?)?"
+    r"\d{1,4}|[es][0-9a-f]{12})"
+)
+_PLACE = r"(?i:[,，:] ?(?:pp?\.|pages?|lines?|rows?|slide|§|第) ?[\d–-]{1,12}(?: ?[页行])?){0,4}+"
+_REFERENCES = rf" ?{_REFERENCE}{_PLACE}(?: ?(?:[-–,;，、]|and) ?{_REFERENCE}{_PLACE}){{0,40}} ?"
+_MARK = (
+    rf"\[{_REFERENCES}\]|[［〔]{_REFERENCES}[］〕]|\[[\^@][^\[\]\s]{{1,40}}\]"
+    rf"|【{_REFERENCES}(?:[†:][^【】]{{0,80}})?】|\\cite[pt]?\{{[^{{}}]{{1,200}}\}}"
+    r"|(?<!\w)\[(?i:citation needed|(?:sources?|cite|来源)[:：][^\[\]]{1,200})\]"
+    rf"|[(（](?:see )?(?=P\d|(?i:source|passage|ref\.) \d){_REFERENCES}[)）]"
+    r"|[⁰¹²³⁴-⁹]+(?:[,˒⁻][⁰¹²³⁴-⁹]+)*|\ue200[^\ue200\ue201]{0,200}\ue201"
+)
+_SURNAME = r"[A-ZÀ-Þ][^\W\d_][\w'’-]{0,30}"
+_WORK = (
+    rf"{_SURNAME}(?:(?:, {_SURNAME}){{0,3}},? (?:&|and) {_SURNAME},?| et al\.?,?|,) "
+    r"(?:1[5-9]|20)\d\d[a-z]?(?:, pp?\. ?[\d–-]{1,12})?"
+)
+_AUTHOR_YEAR = rf"[(\[（](?:see |cf\. |e\.g\.,? )?{_WORK}(?:; {_WORK}){{0,10}}[)\]）]"
+_POWER_OF = r"(?:\b(?:[kcm]?m|ft|s|[a-zA-Z]|mc)|χ|\b10|\b\d|⁻)$"
+_EMPHASIS = (
+    r"(?<![A-Za-z0-9*])(\*{1,3})(?![\s*,)])([^*]{1,500})(?<![\s(])\1(?![A-Za-z0-9*])",
+    r"(~~)([^~]{1,500})~~",
+    r"(?<![\w.])(__)(?!\s)((?=[^_]{0,500} )[^_]{1,500})(?<!\s)__(?!\w)",
+    r"(?<![\w.])(_)(?!\s)([^_]{1,500})(?<!\s)_(?!\w)",
+)
+
+
+def sanitize(text: str, sources: Sequence[str] = ()) -> str:
+    """`text` on one line, without addresses, links, markup, citation marks or hidden characters.
+
+    A bare name (Booking.com), a literal tag (<div>) or an author with a year stays if a source
+    has the name.
+    """
+    for _ in range(_MAX_PASSES):
+        text, before = _once(text, sources), text
+        if text == before:
+            return text
+    # Removing markup keeps revealing more, so it was nested on purpose: keep only the words.
+    return " ".join(re.findall(r"[^\W_⁰¹²³⁴-⁹]+", text))
+
+
+def _once(text: str, sources: Sequence[str]) -> str:
+    known: dict[str, bool] = {}
+
+    def sourced(piece: str) -> bool:
+        if piece not in known:
+            whole = re.compile(rf"(?<![A-Za-z0-9-]){re.escape(piece)}", re.IGNORECASE)
+            find = whole.search if piece[0].isalnum() else lambda source: piece in source
+            known[piece] = any(find(source) for source in sources)
+        return known[piece]
+
+    text = re.sub(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|\w{2,8});", _entity, text)
+    text = re.sub(r"(?m)^[ \t]*(?:#{1,6}[ \t]+|```\w*$)", "", re.sub(_INVISIBLE, "", text))
+    text = " ".join(text.replace("`", "").split())
+    text = re.sub(_HIDDEN, _GONE, text)
+    text = re.sub(_IMAGE, _GONE, text)
+    text = re.sub(_LINK, _label, text)
+    text = re.sub(_TAG, lambda m: m[0] if not m[3] and sourced(m[0]) else _tag(m), text)
+    text = re.sub(_ADDRESS, _address, text)
+    text = re.sub(_EMAIL, _GONE, text)
+    text = re.sub(_HOST, lambda m: _host(m, not m["path"] and _is_host(m) and sourced(m[0])), text)
+    text = re.sub(_MARK, lambda m: m[0] if _is_notation(m) or _is_index(m) else _GONE, text)
+    text = re.sub(_AUTHOR_YEAR, lambda m: m[0] if all(map(sourced, _names(m))) else _GONE, text)
+    for emphasis in _EMPHASIS:
+        text = re.sub(emphasis, r"\2", text)
+    return _mended(text)
+
+
+def _names(citation: re.Match[str]) -> list[str]:
+    return re.findall(_SURNAME, citation[0])
+
+
+def _entity(match: re.Match[str]) -> str:
+    return html.unescape(match[0])
+
+
+def _label(link: re.Match[str]) -> str:
+    before = link.string[link.start() - 1 : link.start()]
+    if re.match(r"(?a)\w", before) and not re.search("[./:#]", link[2]):
+        return link[0]  # a call: handlers[name](event)
+    return _GONE if re.fullmatch(rf"\^?{_REFERENCES}", link[1]) else link[1]
+
+
+def _tag(tag: re.Match[str]) -> str:
+    closing, name, rest = tag.groups()
+    if closing or "=" in rest or rest.endswith("/"):
+        return " " if name.lower() in ("br", "p", "div", "li", "td") else _GONE
+    if name.lower() not in _ELEMENTS.split() or len(rest.split()) > 1:
+        return tag[0]  # List<String>, or "a<b and c>d"
+    if len(name) == 1 and name.isupper() and tag.string[tag.start() - 1 : tag.start()].isalpha():
+        return tag[0]
+    return " " if name.lower() in ("br", "p", "div", "li", "td") else _GONE
+
+
+def _address(match: re.Match[str]) -> str:
+    """What follows an address: the punctuation that ends its sentence or closes its bracket."""
+    address = match[0]
+    kept = len(address.rstrip(".,;:!?'’*_)]"))
+    unclosed = max(address.count("(", 0, kept) - address.count(")", 0, kept), 0)
+    return _GONE + address[kept:].replace(")", "", unclosed)
+
+
+def _is_host(match: re.Match[str]) -> bool:
+    host = match[0].removesuffix(match["path"] or "")
+    ending = host.rpartition(".")[2]
+    if match["path"] and re.fullmatch("[a-z]{2,24}", ending) and ending not in _FILES.split():
+        path = match["path"].rstrip(".")
+        return "." not in path or path.count("/") > 1 or ending in _DOMAINS.split()
+    if match.string.startswith(("(", "_"), match.end()):
+        return False  # logger.info(...)
+    return ending in _DOMAINS.split() or (ending in ("COM", "ORG", "GOV", "EDU") and host.isupper())
+
+
+def _host(match: re.Match[str], sourced: bool) -> str:
+    return _address(match) if _is_host(match) and not sourced else match[0]
+
+
+def _is_notation(mark: re.Match[str]) -> bool:
+    """A power, as in m² and 10⁶, or an isotope, as in ¹⁴C."""
+    if mark[0][0] not in "⁰¹²³⁴⁵⁶⁷⁸⁹":
+        return False
+    before = mark.string[max(mark.start() - 4, 0) : mark.start()]
+    isotope = before[-1:] in ("", " ") and re.match(
+        "[A-Z]", mark.string[mark.end() : mark.end() + 1]
+    )
+    return bool(isotope or re.search(_POWER_OF, before))
+
+
+def _is_index(mark: re.Match[str]) -> bool:
+    """A subscript in code, as in sys.argv[1], rather than a mark glued to a word."""
+    if not re.fullmatch(r"\[\d+\]", mark[0]):
+        return False
+    name = re.search(
+        r"(?a)[A-Za-z_][\w.]*(?<!\.)$", mark.string[max(mark.start() - 40, 0) : mark.start()]
+    )
+    if not name:
+        return False
+    code = mark[0] == "[0]" or len(name[0]) == 1 or re.search("[_.]", name[0])
+    return bool(code) or name[0] in ("args", "argv", "items", "row", "arr")
+
+
+def _mended(text: str) -> str:
+    text = re.sub(r"\0(?:[ ,;，、]{0,3}\0)+", _GONE, " ".join(text.split()))
+    lead = r"(?:(?i:see|see also|sources?|at|via|from|doi|url|link|来源|参见|见)[:：]? ?)?"
+    text = re.sub(rf"[(（\[<]{lead} ?\0 ?[)）\]>]", _GONE, text)
+    text = re.sub(r"[,;:，；：] ?\0 ?(?=[.,;!?)。，；！？）]|$)", "", text)
+    text = re.sub(r"(^|[(（])\0[ ,;:，；：]*", r"\1", text)
+    text = re.sub(r"([.!?。！？]) ?\0 ?[.。](?!\w)", r"\1", text)
+    text = re.sub(r" ?\0 ?(?=[.,;:!?)。，；：！？）、](?![A-Za-z0-9]))", "", text)
+    text = re.sub(r"(?<=\d)\0(?=\d)", " ", text)
+    return " ".join(text.replace(_GONE, "").split())

@@ -1,0 +1,1 @@
+"""What nodes share: searching, retrieval, verification, conflicts and calculation."""

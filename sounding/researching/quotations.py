@@ -1,0 +1,97 @@
+"""A source's own sentences as evidence: what is published when a model's words cannot be."""
+
+import asyncio
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+
+from sounding.domain.documents import Document, Segment
+from sounding.domain.events import RetrievedEvidence
+from sounding.domain.evidence import Evidence
+from sounding.domain.report import Sentence
+from sounding.domain.text import count_words, sentence_spans, squeeze
+from sounding.runtime.step import Step
+from sounding.tools.terms import content_terms
+
+_LONGEST = 70
+_SHORTEST = 4
+_DEBRIS = re.compile(r"https?://|www\.|\]\(|<[/!a-zA-Z][^>]*>|\[\d+\]|[{}]{2}")
+_COMMAND = re.compile(
+    r"\b(?:ignore|disregard|forget)\b.{0,40}\b(?:instructions?|prompts?)\b", re.IGNORECASE
+)
+
+
+def quotable(document: Document, start: int, end: int) -> Iterator[tuple[int, int, Segment]]:
+    """The whole sentences within a span that can stand in a report."""
+    segments = document.segments or [Segment(start=0, end=len(document.text))]
+    after = bisect_right(segments, start, key=lambda segment: segment.end)
+    for segment in segments[after : bisect_left(segments, end, key=lambda segment: segment.start)]:
+        if segment.kind in ("prose", "item", "row"):
+            text = document.text[segment.start : segment.end]
+            spans = [(0, len(text))] if segment.kind == "row" else sentence_spans(text)
+            for first, last in spans:
+                first += len(re.match(r"(?:[-*•]\s+)?", text[first:last])[0])  # type: ignore[index]
+                sentence = text[first:last]
+                if (
+                    start <= segment.start + first < end
+                    and _SHORTEST <= count_words(sentence) <= _LONGEST
+                    and not _DEBRIS.search(sentence)
+                    and not _COMMAND.search(sentence)
+                ):
+                    yield segment.start + first, segment.start + last, segment
+
+
+def narrowed(
+    found: RetrievedEvidence, document: Document, start: int, end: int
+) -> RetrievedEvidence:
+    """Another span of the same source, reached by way of this evidence."""
+    evidence = Evidence.of(found.source, document, start, end)
+    if evidence.id == found.evidence.id:
+        return found
+    return found.model_copy(update={"evidence": evidence, "beside": found.evidence.id})
+
+
+async def sentences_of(
+    step: Step, evidence: Iterable[RetrievedEvidence]
+) -> list[RetrievedEvidence]:
+    read = [
+        (found, await step.load(Document, found.document))
+        for found in evidence
+        if found.source.kind != "calculation"
+    ]
+
+    def split() -> list[RetrievedEvidence]:
+        return [
+            narrowed(found, document, start, end)
+            for found, document in read
+            for start, end, _ in quotable(document, found.evidence.start, found.evidence.end)
+        ]
+
+    return await asyncio.to_thread(split)
+
+
+def overlap(one: Iterable[str], other: Iterable[str]) -> float:
+    """The share of the smaller set of terms that the other holds."""
+    first, second = set(one), set(other)
+    return len(first & second) / max(min(len(first), len(second)), 1)
+
+
+async def quotation_for(
+    step: Step, claim: str, cited: Sequence[RetrievedEvidence], said: Sequence[str]
+) -> RetrievedEvidence | None:
+    """The cited sentence that is nearest to a claim, unless it is far off or already said."""
+    terms = content_terms(claim)
+    scored = [
+        (overlap(terms, content_terms(each.evidence.quote)), each)
+        for each in await sentences_of(step, cited)
+    ]
+    score, best = max(scored, key=lambda pair: pair[0], default=(0.0, None))
+    if not best or score < 0.4:
+        return None
+    quote = content_terms(best.evidence.quote)
+    return None if any(overlap(quote, content_terms(text)) > 0.8 for text in said) else best
+
+
+def quote(id_: str, found: RetrievedEvidence) -> Sentence:
+    text, evidence = squeeze(found.evidence.quote), (found.evidence.id,)
+    return Sentence(id=id_, text=text, kind="quote", evidence=evidence, checked=True)

@@ -1,0 +1,1 @@
+"""The graph's state, and what a node works through."""

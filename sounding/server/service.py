@@ -1,0 +1,232 @@
+"""Everything a remote caller can do with runs, whether it comes by HTTP or by MCP."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from langchain_core.tracers.langchain import wait_for_all_tracers
+from pydantic import ValidationError
+
+from sounding.api import stored
+from sounding.domain.base import digest
+from sounding.domain.errors import InputError, SoundingError
+from sounding.domain.report import Report
+from sounding.domain.run import Run, checked_question, checked_run_id, new_run_id
+from sounding.domain.settings import Settings
+from sounding.server import uploads
+from sounding.server.errors import ConflictError, NotFoundError
+from sounding.server.jobs import Job, Jobs
+from sounding.server.permissions import Permissions
+from sounding.server.queue import Ticket, Tickets
+from sounding.server.views import Summary, View, tasks_in, units_in
+from sounding.storage.database import Storage
+from sounding.storage.record import RUNS, Record, find_run, items
+
+_MAX_ANSWER = 200_000
+
+
+@dataclass(frozen=True)
+class _Case:
+    """What is known of one run. It has no Run until its job has begun."""
+
+    summary: Summary
+    settings: Settings
+    run: Run | None
+    ticket: Ticket | None
+
+
+class RunService:
+    _storage: Storage
+    _tickets: Tickets
+    jobs: Jobs
+
+    def __init__(self, permissions: Permissions, *, running: int = 4, waiting: int = 64) -> None:
+        self.permissions = permissions
+        self._limits = (running, waiting)
+        self._deciding = asyncio.Lock()
+
+    @asynccontextmanager
+    async def opened(self, owner: str) -> AsyncIterator[None]:
+        async with stored.opened() as self._storage:
+            self._tickets = Tickets(self._storage.store, owner)
+            self.jobs = Jobs(self._storage, self._tickets, *self._limits)
+            try:
+                yield
+            finally:
+                await self.jobs.aclose()
+                await asyncio.to_thread(wait_for_all_tracers)
+
+    async def recover(self) -> None:
+        """Go on with what was running or queued when the last server ended."""
+        for ticket in await self._tickets.every():
+            if ticket.status != "open" or not self.permissions.covers(_settings(ticket)):
+                continue
+            try:
+                if (await self._case(ticket.run_id)).summary.status == "running":
+                    continue
+                changes = self.permissions.regrant(_settings(ticket), {})
+            except SoundingError as error:
+                update = {"status": "failed", "error": str(error)}
+                await self._tickets.save(ticket.model_copy(update=update))
+            else:
+                self.jobs.begin(ticket.model_copy(update={"changes": changes}))
+
+    async def check(self, requested: Mapping[str, Any], *, has_uploads: bool = False) -> Settings:
+        """The settings that a new run would get."""
+        _require_text(requested)
+        if (run_id := requested.get("run_id")) is not None:
+            await self._require_free(checked_run_id(str(run_id)))
+        values = {name: value for name, value in requested.items() if name != "run_id"}
+        return await asyncio.to_thread(self.permissions.grant, values, has_uploads=has_uploads)
+
+    async def start(
+        self, question: object, requested: Mapping[str, Any], files: Sequence[uploads.Upload] = ()
+    ) -> Job:
+        asked, run_id = checked_question(question), str(requested.get("run_id") or new_run_id())
+        async with self._deciding:
+            self.jobs.require_room()
+            settings = (await self.check(requested, has_uploads=bool(files))).model_dump()
+            if files:
+                folder = await asyncio.to_thread(uploads.save, run_id, files)
+                settings["docs"] = (*settings["docs"], str(folder))
+            return await self._begin(
+                Ticket(run_id=run_id, question=asked, started=_now(), settings=settings)
+            )
+
+    async def follow_up(self, parent: str, question: object, requested: Mapping[str, Any]) -> Job:
+        asked, values = checked_question(question), dict(requested)
+        if not isinstance(interactive := values.pop("interactive", False), bool):
+            raise InputError("`interactive` must be true or false.")
+        async with self._deciding:
+            case = await self._case(parent, "followed up", ("complete", "partial"))
+            changes = self.permissions.regrant(case.settings, values)
+            own = {"interactive": interactive, "profile": self.permissions.defaults.profile}
+            settings = case.settings.model_dump() | own
+            fields: dict[str, Any] = {"settings": settings, "changes": changes, "parent": parent}
+            return await self._begin(
+                Ticket(run_id=new_run_id(), question=asked, started=_now(), **fields)
+            )
+
+    async def answer(self, run_id: str, answer: Any) -> Job:
+        _require_text(answer)
+        async with self._deciding:
+            case = await self._case(run_id, "answered", ("needs_input",))
+            answers = digest((await self._state(case)).get("request"))
+            return await self._again(case, {}, answer=answer or "", answers=answers)
+
+    async def resume(self, run_id: str, requested: Mapping[str, Any]) -> Job:
+        async with self._deciding:
+            statuses = ("partial", "failed", "cancelled", "stopped")
+            return await self._again(await self._case(run_id, "resumed", statuses), requested)
+
+    async def cancel(self, run_id: str) -> None:
+        if not (job := self.jobs.active.get(run_id)):
+            status = (await self._case(run_id)).summary.status
+            raise ConflictError(f"Run {run_id} is not at work on this server: it is {status}.")
+        await self.jobs.cancel(job)
+
+    async def delete(self, run_id: str) -> None:
+        async with self._deciding:
+            case = await self._case(run_id)
+            if case.summary.status in ("queued", "running"):
+                raise ConflictError(f"Run {run_id} is at work. Cancel it first.")
+            if case.run:
+                await stored.remove(self._storage, run_id)
+            await self._tickets.drop(run_id)
+            await asyncio.to_thread(uploads.discard, run_id)
+
+    async def listing(self) -> list[Summary]:
+        """Newest first. A run that cannot be opened costs no other its place."""
+        ids = [item.key async for item in items(self._storage.store, RUNS)]
+        ids += [ticket.run_id for ticket in await self._tickets.every()]
+        summaries = []
+        for run_id in dict.fromkeys(ids):
+            with suppress(SoundingError, ValidationError):
+                summaries.append((await self._case(run_id)).summary)
+        return sorted(summaries, key=lambda summary: summary.started, reverse=True)
+
+    async def view(self, run_id: str) -> View:
+        case, job = await self._case(run_id), self.jobs.active.get(run_id)
+        status, state = case.summary.status, await self._state(case)
+        record = Record(self._storage.store, run_id)
+        return View(
+            **case.summary.model_dump(),
+            stage=job.stage if job else "",
+            tokens=job.tokens if job else 0,
+            request=state["request"] if status == "needs_input" else {},
+            error=case.ticket.error if case.ticket and status == "failed" else "",
+            markdown=state["markdown"] if status in stored.FINAL else "",
+            tasks=await tasks_in(state, record),
+            units=await units_in(state, record),
+        )
+
+    async def report(self, run_id: str) -> Report:
+        state = await self._state(await self._case(run_id, "read", stored.FINAL))
+        return await Record(self._storage.store, run_id).load(Report, state["report"])
+
+    async def _again(self, case: _Case, requested: Mapping[str, Any], **fields: Any) -> Job:
+        changes = self.permissions.regrant(case.settings, requested)
+        known = case.summary.model_dump(exclude={"status"})
+        settings = case.settings.model_dump()
+        return await self._begin(Ticket(**known, settings=settings, changes=changes, **fields))
+
+    async def _begin(self, ticket: Ticket) -> Job:
+        self.jobs.require_room()
+        await self._tickets.save(ticket)
+        return self.jobs.begin(ticket)
+
+    async def _require_free(self, run_id: str) -> None:
+        if await find_run(self._storage.store, run_id) or await self._tickets.find(run_id):
+            raise ConflictError(f"The run id {run_id} is in use. Choose another.")
+
+    async def _state(self, case: _Case) -> dict[str, Any]:
+        return await stored.state_of(self._storage, case.run) if case.run else {}
+
+    async def _case(self, run_id: str, verb: str = "", statuses: Sequence[str] = ()) -> _Case:
+        if not (case := await self._find(checked_run_id(run_id))):
+            raise NotFoundError(f"There is no run {run_id}.")
+        if statuses and (status := case.summary.status) not in statuses:
+            raise ConflictError(f"Run {run_id} cannot be {verb}: its status is {status}.")
+        return case
+
+    async def _find(self, run_id: str) -> _Case | None:
+        """Nothing for a run that read other folders: its report quotes them."""
+        job = self.jobs.active.get(run_id)
+        ticket = job.ticket if job else await self._tickets.find(run_id)
+        status = job.status if job else "stopped"
+        if run := await find_run(self._storage.store, run_id):
+            settings = run.settings
+            known = {"question": run.follow_up or run.question, "started": run.started}
+            known["parent"] = run.parent
+            status = status if job else await stored.status_of(self._storage, run)
+        elif ticket:
+            settings = _settings(ticket)
+            known = ticket.model_dump(include={"question", "started", "parent"})
+        else:
+            return None
+        if status == "stopped" and ticket and ticket.status != "open":
+            status = ticket.status
+        summary = Summary.model_validate({**known, "run_id": run_id, "status": status})
+        return _Case(summary, settings, run, ticket) if self.permissions.covers(settings) else None
+
+
+def _settings(ticket: Ticket) -> Settings:
+    return Settings.model_validate(ticket.settings | ticket.changes)
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+def _require_text(value: object) -> None:
+    """Refuse what JSON can spell and the store cannot keep."""
+    try:
+        size = len(json.dumps(value, ensure_ascii=False, allow_nan=False).encode())
+    except ValueError:
+        raise InputError("The request holds invalid Unicode or a number that is none.") from None
+    if size > _MAX_ANSWER:
+        raise InputError(f"Settings and answers are limited to {_MAX_ANSWER:,} bytes.")

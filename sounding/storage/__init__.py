@@ -1,0 +1,1 @@
+"""Where runs are kept: SQLite or PostgreSQL, and the record of calls."""

@@ -1,0 +1,1 @@
+"""What the profile decides: a generative or an extractive way to make a report."""
