@@ -3,6 +3,9 @@
 import html
 import re
 from collections.abc import Sequence
+from difflib import SequenceMatcher
+
+from sounding.domain.report import Style
 
 _GONE = "\0"
 """Stands where something was removed, until the punctuation around it has been mended."""
@@ -65,6 +68,141 @@ _EMPHASIS = (
     r"(?<![\w.])(__)(?!\s)((?=[^_]{0,500} )[^_]{1,500})(?<!\s)__(?!\w)",
     r"(?<![\w.])(_)(?!\s)([^_]{1,500})(?<!\s)_(?!\w)",
 )
+_CODE_SPAN = r"(?<!`)(`+)(?!`)(.{1,2000}?)(?<!`)\1(?!`)"
+_BOLD = (
+    r"(?<![A-Za-z0-9*])\*\*(?![\s,)])"
+    r"((?:[^*]|\*(?!\*)){1,2000}?\*?)(?<![\s(])\*\*(?![0-9*])"
+)
+_FIRST_SLOT = 0xF0000
+_SLOT = "[\U000f0000-\U000ffffd]"
+"""Private-use characters, each of which stands for one code span while the prose is cleaned."""
+_RECEIVERS = [
+    "self",
+    "this",
+    "cls",
+    "os",
+    "sys",
+    "log",
+    "logger",
+    "logging",
+    "console",
+    "java",
+    "javax",
+    "System",
+]
+
+
+def parse_inline(text: str, sources: Sequence[str] = ()) -> tuple[str, tuple[Style, ...]]:
+    """Sanitised plain text, and the spans that were marked as `**bold**` or as code.
+
+    Nothing inside a code span is markup, but an invented address is removed there too.
+    """
+    listings: list[str] = []
+
+    def set_aside(span: re.Match[str]) -> str:
+        listings.append(span[2].strip())
+        return chr(_FIRST_SLOT + len(listings) - 1)
+
+    text = re.sub(f"{_INVISIBLE}|{_SLOT}", "", text)
+    text = re.sub(_CODE_SPAN, set_aside, " ".join(text.split()), count=0xFFFD)
+    prose, styles = "", []
+    for at, piece in enumerate(re.split(_BOLD, text)):
+        if at % 2:
+            styles.append(Style(start=len(prose), end=len(prose + piece), kind="bold"))
+        prose += piece
+    clean = sanitize(prose, sources)
+    plain, offsets, code = "", [0], []
+    for char in clean:
+        if 0 <= (slot := ord(char) - _FIRST_SLOT) < len(listings):
+            char = listings[slot]
+            code.append(Style(start=len(plain), end=len(plain + char), kind="code"))
+        plain += char
+        offsets.append(len(plain))
+    bold = [
+        Style(start=offsets[style.start], end=offsets[style.end], kind="bold")
+        for style in _move_styles(styles, prose, clean)
+    ]
+    styles = [style for style in (*bold, *code) if style.start < style.end]
+    while spans := _find_addresses(plain, sources, [(s.start, s.end) for s in code]):
+        clean = plain
+        for start, end in reversed(spans):
+            clean = clean[:start] + _GONE + clean[end:]
+        clean = _mended(clean)
+        styles, plain = _move_styles(styles, plain, clean), clean
+        code = [style for style in styles if style.kind == "code"]
+    return plain, tuple(sorted(styles, key=lambda s: (s.start, -s.end, s.kind)))
+
+
+def with_markup(text: str, styles: Sequence[Style]) -> str:
+    """The inverse of `parse_inline`, for showing a sentence to a model."""
+    opening, closing = [""] * (len(text) + 1), [""] * (len(text) + 1)
+    for style in sorted(styles, key=lambda s: (s.start, -s.end, s.kind)):
+        left = right = "**"
+        if style.kind == "code":
+            ticks = max(map(len, re.findall("`+", text[style.start : style.end])), default=0)
+            left = "`" * (ticks + 1) + " " * bool(ticks)
+            right = left[::-1]
+        opening[style.start] += left
+        closing[style.end] = right + closing[style.end]
+    return "".join(closing[at] + opening[at] + text[at : at + 1] for at in range(len(text) + 1))
+
+
+def invented_addresses(text: str, sources: Sequence[str]) -> list[str]:
+    """The URLs, e-mail addresses, DOIs and hosts in `text` that no source holds.
+
+    A text of several lines is read as code, and so is a span in backticks.
+    """
+    text = re.sub(_INVISIBLE, "", text)
+    code = [span.span() for span in re.finditer(_CODE_SPAN, text)]
+    spans = _find_addresses(text, sources, [(0, len(text))] if "\n" in text else code)
+    return list(dict.fromkeys(text[start:end] for start, end in spans))
+
+
+def sanitize_code(text: str) -> str:
+    """A listing with its line breaks and indentation, without a fence or hidden characters."""
+    lines = [line.rstrip() for line in re.sub(_INVISIBLE, "", text).splitlines()]
+    text = "\n".join(lines).replace("\x1f", "").strip("\n")
+    if fence := re.match(r" *(```+|~~~+)[^`\n]*(?:\n|$)", text):
+        text = re.sub(rf"(?:^|\n) *{fence[1]}+$", "", text[fence.end() :])
+    return text.strip("\n")
+
+
+def _move_styles(styles: Sequence[Style], before: str, after: str) -> list[Style]:
+    """The styles of `before`, at the places where their characters stand in `after`."""
+    if before == after or not styles:
+        return list(styles)
+    blocks = SequenceMatcher(None, before, after, autojunk=len(before) > 2000).get_matching_blocks()
+    places = {old + at: new + at for old, new, size in blocks for at in range(size)}
+    moved = []
+    for style in styles:
+        kept = [places[at] for at in range(style.start, style.end) if at in places]
+        if kept := [at for at in kept if after[at] != " "]:
+            moved.append(Style(start=kept[0], end=kept[-1] + 1, kind=style.kind))
+    return moved
+
+
+def _find_addresses(
+    text: str, sources: Sequence[str], code: Sequence[tuple[int, int]]
+) -> list[tuple[int, int]]:
+    spans = []
+    for pattern in (_ADDRESS, _EMAIL, _HOST):
+        for match in re.finditer(pattern, text):
+            in_code = any(start <= match.start() and match.end() <= end + 1 for start, end in code)
+            if pattern == _HOST and not (_is_host(match) and not (in_code and _is_name(match))):
+                continue
+            address = re.split("[`'\"]", match[0])[0].rstrip(".,;:!?’*_)]")
+            start, end = match.start(), match.start() + len(address)
+            text = text[:start] + _GONE * len(address) + text[end:]
+            if address and not any(address in source for source in sources):
+                spans.append((start, end))
+    return sorted(spans)
+
+
+def _is_name(match: re.Match[str]) -> bool:
+    quoted = match.string[match.start() - 1 : match.start()] in ("'", '"')
+    if match[0].partition(".")[0] in _RECEIVERS:
+        return True
+    return not (quoted or match["path"] or match[0].endswith((".com", ".org", ".edu", ".gov")))
 
 
 def sanitize(text: str, sources: Sequence[str] = ()) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from sounding.domain.figures.chinese import han_value
@@ -22,6 +22,23 @@ _STATED_SCALE = (
     r"(?i)(?:\bin |_|[(\[$€£]|\b(?:USD|EUR|GBP) )(thousand|million|billion|bn|mn)s?(?![a-z])"
     r"|(?:[(（]|单位[:：])(百万|[千万亿])"
 )
+
+
+@dataclass(frozen=True)
+class FigureCheck:
+    """The figures, dates and quoted phrases that the sources do not confirm, as spelled."""
+
+    missing: list[str]
+    """Not in the sources."""
+    doubtful: list[str]
+    """For a judge: the scale or unit is unconfirmed, or it may count the report's items."""
+
+
+def check_figures(text: str, sources: Sequence[str], *, items: int = 0) -> FigureCheck:
+    """Compares `text` with `sources`. A number word up to `items` may count the report's items."""
+    unheld = ungrounded(text, sources)
+    counts = {f.text for f in figures(text) if f.text.isalpha() and f.value in range(2, items + 1)}
+    return FigureCheck([f for f in unheld if f not in counts], [f for f in unheld if f in counts])
 
 
 def ungrounded(text: str, sources: Sequence[str]) -> list[str]:
