@@ -14,21 +14,17 @@ from typing import Any
 
 from langsmith.utils import tracing_is_enabled
 
-from sounding import prompts
 from sounding.api import stored
 from sounding.cli.progress import printable
 from sounding.domain.brief import Brief
 from sounding.domain.errors import SoundingError
 from sounding.domain.settings import Settings
-from sounding.models.budget import Budget
 from sounding.models.choice import LOCAL, choose, is_hosted
-from sounding.models.client import Client
-from sounding.models.gateway import Request, call
+from sounding.models.gateway import Gateway, Request
 from sounding.models.profiles import profile_of
 from sounding.nodes.router import Translation
 from sounding.nodes.start import resolved
 from sounding.runtime.session import RunDeps
-from sounding.storage.record import CallUsage
 from sounding.tools import providers
 from sounding.tools.index import Index
 from sounding.tools.library import Library
@@ -103,15 +99,15 @@ async def _model(given: Settings, name: str | None) -> str:
     name, profile = choose(settings.model), profile_of(settings)
     if name == LOCAL:
         print("Starting the embedded model. The first time, it is downloaded.", file=sys.stderr)
-    prompts.load()
-    client = await asyncio.to_thread(Client, name, profile, window=settings.context_window)
+    gateway = Gateway(settings)
+    client = await gateway.client("router")
     brief = Brief(question="Wie tief ist die Nordsee?", language="de", source_language="en")
     variables = {"brief": brief, "today": date.today().isoformat()}
     request = Request("router", "doctor", "cautious_translate", variables, Translation)
     began = time.monotonic()
     async with asyncio.timeout(SECONDS if is_hosted(name) else None):
         try:
-            await call(client, Budget(settings, (), lambda: 0.0), request, CallUsage())
+            await gateway.ask(request)
         except SoundingError as error:
             advice = "" if "Check " in str(error) else " Check its server, or choose with --model."
             raise SoundingError(f"{name}: {str(error).rstrip('.')}.{advice}") from None

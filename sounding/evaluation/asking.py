@@ -6,23 +6,20 @@ from typing import Any, Self, TypeVar
 
 from sounding.domain.settings import Settings
 from sounding.models.budget import Budget
-from sounding.models.client import Client
-from sounding.models.gateway import Request, call
-from sounding.models.profiles import profile_of
+from sounding.models.gateway import Gateway, Request
 from sounding.models.schema import Choices, R
-from sounding.models.window import TruncatableList
-from sounding.prompts import render
 from sounding.storage.record import CallUsage, Record
 
 T = TypeVar("T")
 
 
 class Asker:
+    """A gateway bound to a record, so that an interrupted command repeats no call."""
+
     def __init__(self, record: Record, settings: Settings, budget: Budget) -> None:
         self.model = settings.model or ""
         self.budget = budget
-        self._record, self._settings = record, settings
-        self._client: asyncio.Future[Client] | None = None
+        self._record, self._gateway = record, Gateway(settings, budget)
 
     @classmethod
     async def open(cls, record: Record, settings: Settings) -> Self:
@@ -41,38 +38,13 @@ class Asker:
         check: Callable[[R], list[str]] | None = None,
     ) -> R:
         request = Request(template, path, template, variables, reply, choices or {}, check)
-
-        async def make(spent: CallUsage) -> object:
-            return await call(await self._connected(), self.budget, request, spent)
-
-        messages = render(template, variables)
-        asked = {"model": self.model, "messages": messages, "schema": request.schema}
-        outcome = await self.tool(path, template, asked, make)
-        for name, value in variables.items():
-            if isinstance(value, TruncatableList):
-                value.shown = outcome["shown"][name]
-        return reply.model_validate(outcome["value"])
+        return await self._gateway.ask(request, self._record)
 
     async def tool(
         self, path: str, actor: str, request: object, make: Callable[[CallUsage], Awaitable[object]]
     ) -> Any:
         _, outcome = await self._record.once(path, actor, request, make)
         return await self._record.reply(outcome)
-
-    async def _connected(self) -> Client:
-        settings = self._settings
-        self._client = self._client or asyncio.ensure_future(
-            asyncio.to_thread(
-                Client,
-                self.model,
-                profile_of(settings),
-                window=settings.context_window,
-                concurrency=settings.concurrency,
-                price=settings.price,
-                timeout=settings.call_timeout,
-            )
-        )
-        return await asyncio.shield(self._client)
 
 
 async def together(jobs: Iterable[Coroutine[Any, Any, T]]) -> list[T]:

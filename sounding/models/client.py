@@ -162,8 +162,6 @@ class Client:
             options["extra_body"] = body
             if not self._is_own:  # it outlives this event loop, and pooled connections do not
                 options["extra_headers"] = {"Connection": "close"}
-        if not self.enforces_schema:
-            messages = with_schema(messages, schema)
         reply: AIMessage = await model.ainvoke(messages, config, **options)
         metadata, usage = reply.response_metadata, reply.usage_metadata
         return Completion(
@@ -184,10 +182,7 @@ def _capped(model: BaseChatModel, reply_tokens: int, *, only_if_set: bool) -> Ba
     return model
 
 
-def with_schema(messages: list[Message], schema: dict[str, Any]) -> list[Message]:
-    speaker, text = messages[-1]
+def schema_demand(schema: dict[str, Any]) -> str:
+    """The words that ask for a schema where the server does not enforce one."""
     demand = "Reply with one JSON object and nothing else. It must follow this JSON schema:"
-    return [
-        *messages[:-1],
-        (speaker, f"{text}\n\n{demand}\n{json.dumps(schema, ensure_ascii=False)}"),
-    ]
+    return f"{demand}\n{json.dumps(schema, ensure_ascii=False)}"

@@ -1,22 +1,26 @@
-"""The one function through which every model is called."""
+"""The one way to call a model, for runs, eval, check and doctor."""
 
 import asyncio
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Generic
 
+from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import RunnableConfig
 
+from sounding import prompts
 from sounding.domain.errors import BudgetError, CallError, SoundingError
+from sounding.domain.settings import Settings
 from sounding.models.budget import CHECKING, Budget
-from sounding.models.client import Client, Completion
+from sounding.models.client import Client, Completion, schema_demand
 from sounding.models.faults import Fault, classify
+from sounding.models.profiles import profile_of
 from sounding.models.schema import Choices, R, parse, strict_schema, with_references
-from sounding.models.window import fit, prompt_tokens, tokens
+from sounding.models.window import TruncatableList, fit, prompt_tokens, tokens
 from sounding.prompts import Message
-from sounding.storage.record import CallUsage
+from sounding.storage.record import CallUsage, Exchange, Record
 
 REPAIRS = 2
 RETRIES = 4
@@ -50,11 +54,82 @@ class Request(Generic[R]):
     def schema(self) -> dict[str, Any]:
         return strict_schema(self.reply, self.choices)
 
+    def as_recorded(self) -> dict[str, object]:
+        """What identifies the call in a record: the whole prompt and the schema."""
+        return {"messages": prompts.render(self.template, self.variables), "schema": self.schema}
+
+    def read(self, result: Mapping[str, Any]) -> R:
+        """The reply in a call's result. Each truncatable variable learns how much was shown."""
+        for name, value in self.variables.items():
+            if isinstance(value, TruncatableList):
+                value.shown = result["shown"][name]
+        return self.reply.model_validate(result["value"])
+
+
+class Gateway:
+    """The models that some settings name, each connected on first use, under one budget.
+
+    `model` and `models` are a caller's own LangChain models, which take the place of names.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        budget: Budget | None = None,
+        *,
+        model: BaseChatModel | None = None,
+        models: Mapping[str, BaseChatModel] | None = None,
+        progress: Callable[..., None] = lambda **_: None,
+    ) -> None:
+        self.settings = settings
+        self.budget = budget or Budget(settings, (), lambda: 0.0)
+        self._default = model or settings.model or ""
+        self._by_role: dict[str, str | BaseChatModel] = {**settings.models, **(models or {})}  # type: ignore[dict-item]
+        self._progress = progress
+        self._clients: dict[str | int, asyncio.Future[Client]] = {}
+
+    async def client(self, role: str) -> Client:
+        model = self._by_role.get(role) or self._default
+        key = model if isinstance(model, str) else id(model)
+        if key not in self._clients:
+            self._progress(loading=role)
+            self._clients[key] = asyncio.ensure_future(asyncio.to_thread(self._connect, model))
+        return await asyncio.shield(self._clients[key])
+
+    def _connect(self, model: str | BaseChatModel) -> Client:
+        prompts.load()
+        settings = self.settings
+        return Client(
+            model,
+            profile_of(settings),
+            window=settings.context_window,
+            concurrency=settings.concurrency,
+            price=settings.price,
+            timeout=settings.call_timeout,
+        )
+
+    async def call(self, request: Request[R], usage: CallUsage) -> dict[str, Any]:
+        """`call` with the model of the request's role. This is what `Record.once` records."""
+        return await call(await self.client(request.role), self.budget, request, usage)
+
+    async def ask(self, request: Request[R], record: Record | None = None) -> R:
+        """A valid reply. With a record, a call that has succeeded before is not made again."""
+        if not record:
+            return request.read(await self.call(request, CallUsage()))
+        asked = {"model": self.settings.model, **request.as_recorded()}
+        _, made = await record.once(request.path, request.role, asked, partial(self.call, request))
+        return request.read(await record.reply(made))
+
+    async def aclose(self) -> None:
+        for each in self._clients.values():
+            if each.done() and not each.cancelled() and not each.exception():
+                await each.result().aclose()
+
 
 async def call(
     client: Client, budget: Budget, request: Request[R], spent: CallUsage
 ) -> dict[str, Any]:
-    """Ask until the reply is valid. Returns its value, what was shown, and every raw reply.
+    """Ask until the reply is valid. Returns its `value`, what was `shown`, and the `model`.
 
     Raises CallError when only this call is lost, and SoundingError when no call can succeed.
     """
@@ -68,11 +143,9 @@ async def call(
 async def _valid(
     client: Client, budget: Budget, request: Request[R], spent: CallUsage
 ) -> dict[str, Any]:
-    replies: list[str] = []
     complaint = ""
     for _ in range(REPAIRS + 1):
         completion, shown = await _send(client, budget, request, spent, complaint)
-        replies.append(completion.text)
         try:
             value = parse(request.reply, completion.text)
         except ValueError as error:
@@ -81,6 +154,7 @@ async def _valid(
             else:
                 fault = str(error)
                 client.saw_reply(was_json=False)
+            spent.exchanges[-1].error = fault
             complaint = f"Your last reply could not be used: {fault}."
             if not completion.cut_off and client.enforces_schema and client.window > 8192:
                 complaint += f" Follow this JSON schema: {json.dumps(request.schema)}"
@@ -88,8 +162,8 @@ async def _valid(
         client.saw_reply(was_json=True)
         if not (faults := request.check(value) if request.check else []):
             dumped = value.model_dump(mode="json")
-            return {"value": dumped, "shown": shown, "replies": replies, "model": client.name}
-        fault = "; ".join(faults[:10])
+            return {"value": dumped, "shown": shown, "model": client.name}
+        fault = spent.exchanges[-1].error = "; ".join(faults[:10])
         complaint = f"Your last reply could not be used: {fault}. Send it again, corrected."
         if tokens(completion.text) < client.window // 8:
             complaint += f"\nIt was:\n{completion.text}"
@@ -114,7 +188,7 @@ async def _send(
         messages = _adding(fitted, complaint)
         refers = client.enforces_schema and client.takes_references
         try:
-            outcome = await _attempt(client, budget, request, spent, messages, wanted)
+            outcome = await _attempt(client, budget, request, spent, fitted, complaint, wanted)
         except BudgetError as error:  # fewer passages are better than no reply
             affordable, shortage = prompt_tokens(fitted) * 4 // 5, error
             continue
@@ -162,7 +236,8 @@ async def _attempt(
     budget: Budget,
     request: Request[R],
     spent: CallUsage,
-    messages: list[Message],
+    fitted: list[Message],
+    complaint: str,
     wanted: int,
 ) -> Completion | Fault:
     """Raises BudgetError when the budget has no room for this prompt and a reply."""
@@ -172,14 +247,20 @@ async def _attempt(
         metadata={"role": request.role, "task": request.path},
     )
     schema = request.schema
-    size = prompt_tokens(messages) + tokens(json.dumps(schema))
+    size = prompt_tokens(_adding(fitted, complaint)) + tokens(json.dumps(schema))
     held = round(size * client.density)
     async with client.slots, budget.reserve(request.share, held, wanted, client.cost) as allowed:
         await client.ready()
         if client.refusal:
             raise SoundingError(client.refusal)
+        added = [complaint]
         if allowed < min(wanted, _SHORT_REPLY):
-            messages = _adding(messages, f"Keep your whole reply under {allowed // 3} words.")
+            added.append(f"Keep your whole reply under {allowed // 3} words.")
+        if not client.enforces_schema:
+            added.append(schema_demand(schema))
+        exchange = Exchange(fitted, "\n\n".join(filter(None, added)))
+        spent.exchanges.append(exchange)
+        messages = _adding(fitted, exchange.appended)
         try:
             async with asyncio.timeout(client.timeout):
                 completion = await client.complete(
@@ -187,15 +268,19 @@ async def _attempt(
                 )
         except asyncio.CancelledError:
             budget.charge(spent, _spent(client, size, 0))  # the server has read the prompt
+            exchange.error = "the call was stopped before its reply came"
             raise
         except TimeoutError:
             budget.charge(spent, _spent(client, size, 0))
-            return Fault("transient", f"no reply came within {client.timeout:g} seconds")
+            exchange.error = f"no reply came within {client.timeout:g} seconds"
+            return Fault("transient", exchange.error)
         except Exception as error:  # noqa: BLE001 - any provider's; each kind is acted on
             fault = classify(error, client.secret)
+            exchange.error = fault.message
             if fault.kind in ("key", "quota", "model"):  # before the next in line gets the slot
                 client.refusal = _STOPS[fault.kind].format(fault.message)
             return fault
+        exchange.reply = completion.text
         read = completion.input_tokens or size
         client.density = max(client.density, read / size)
         budget.charge(

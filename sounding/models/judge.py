@@ -5,18 +5,12 @@ from collections.abc import Sequence
 from contextlib import aclosing
 from typing import Annotated, Literal
 
-from sounding import prompts
 from sounding.domain.errors import CallError
 from sounding.domain.settings import Settings
-from sounding.models.budget import Budget
-from sounding.models.choice import choose
-from sounding.models.client import Client
-from sounding.models.gateway import Request, call
-from sounding.models.profiles import STRONG
+from sounding.models.gateway import Gateway, Request
 from sounding.models.schema import Reply, one_of
 from sounding.models.window import TruncatableList
 from sounding.prompts.markup import tag
-from sounding.storage.record import CallUsage
 
 BATCH = 16
 
@@ -36,9 +30,7 @@ def claim_labels(count: int) -> list[str]:
 
 async def judge_claims(pairs: Sequence[tuple[str, str]], model: str | None = None) -> list[str]:
     """A verdict for each (claim, evidence), outside any run."""
-    await asyncio.to_thread(prompts.load)
-    client = await asyncio.to_thread(lambda: Client(choose(model), STRONG))
-    budget = Budget(Settings(max_tokens=10**12), [], lambda: 0.0)
+    gateway = Gateway(Settings(model=model, max_tokens=10**12))
 
     async def judge(batch: Sequence[tuple[str, str]]) -> list[str]:
         names = claim_labels(len(batch))
@@ -53,10 +45,9 @@ async def judge_claims(pairs: Sequence[tuple[str, str]], model: str | None = Non
         request = Request(
             "verifier", "check", "verifier", {"claims": items}, Judgements, {"claims": names}
         )
-        reply = await call(client, budget, request, CallUsage())
-        judged = Judgements.model_validate(reply["value"]).claims
+        judged = (await gateway.ask(request)).claims
         verdicts: list[str] = []
-        for name in names[: reply["shown"]["claims"]]:
+        for name in names[: items.shown]:
             if name not in judged:
                 break
             verdicts.append(judged[name].verdict)
@@ -66,5 +57,5 @@ async def judge_claims(pairs: Sequence[tuple[str, str]], model: str | None = Non
         return verdicts + (await judge(rest) if rest else [])
 
     batches = (judge(pairs[at : at + BATCH]) for at in range(0, len(pairs), BATCH))
-    async with aclosing(client):
+    async with aclosing(gateway):
         return [verdict for batch in await asyncio.gather(*batches) for verdict in batch]

@@ -19,6 +19,7 @@ from sounding.domain.run import Run
 from sounding.domain.settings import Role
 from sounding.models.budget import Budget
 from sounding.models.client import Client
+from sounding.models.gateway import Gateway
 from sounding.models.profiles import profile_of
 from sounding.storage.record import Call, Record, find_run
 from sounding.tools.library import Library
@@ -78,7 +79,13 @@ class Session:
         self.finished = False
         self._callers: set[asyncio.Task[Any]] = set()
         self._closed = False
-        self._clients: dict[str, asyncio.Future[Client]] = {}
+        self.gateway = Gateway(
+            run.settings,
+            self.budget,
+            model=supplied.model,
+            models=supplied.models,
+            progress=self.progress,
+        )
         self._library: asyncio.Future[Library] | None = None
         self._loaded: dict[str, BaseModel] = {}
         self._documents: dict[tuple[str, str], str] = {}
@@ -88,24 +95,7 @@ class Session:
         self.write({"tokens": usage.input_tokens + usage.output_tokens, **news})
 
     async def client(self, role: Role) -> Client:
-        settings, supplied = self.settings, self.supplied
-        model = supplied.models.get(role) or settings.models.get(role) or supplied.model
-        chosen = model or settings.model or ""
-        key = chosen if isinstance(chosen, str) else str(id(chosen))
-        if key not in self._clients:
-            self.progress(loading=role)
-            self._clients[key] = asyncio.ensure_future(
-                asyncio.to_thread(
-                    Client,
-                    chosen,
-                    self.profile,
-                    window=settings.context_window,
-                    concurrency=settings.concurrency,
-                    price=settings.price,
-                    timeout=settings.call_timeout,
-                )
-            )
-        return await asyncio.shield(self._clients[key])
+        return await self.gateway.client(role)
 
     async def library(self) -> Library:
         def progress(done: int, total: int) -> None:
@@ -151,10 +141,10 @@ class Session:
         self._closed = True
         for task in self._callers:
             task.cancel()
-        opened: list[asyncio.Future[Any] | None] = [self._library, *self._clients.values()]
-        for each in opened:
-            if each and each.done() and not each.cancelled() and not each.exception():
-                await each.result().aclose()
+        await self.gateway.aclose()
+        library = self._library
+        if library and library.done() and not library.cancelled() and not library.exception():
+            await library.result().aclose()
 
 
 _Key = tuple[str, str, bool]

@@ -4,10 +4,11 @@ import hashlib
 import json
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
 from langgraph.store.base import BaseStore, Item, PutOp
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from sounding.domain.base import FORMAT, Data, digest
 from sounding.domain.errors import BudgetError, CallError, InputError, SoundingError
@@ -20,6 +21,30 @@ _ALL = 2**31 - 1
 """A search is not paged: stores order by time of writing, and ties may change places."""
 
 
+@dataclass
+class Exchange:
+    """One request to a model as it was sent, and what came back."""
+
+    messages: list[tuple[str, str]]
+    """The prompt after fitting it to the window."""
+    appended: str = ""
+    reply: str | None = None
+    error: str = ""
+
+
+class Attempt(Data):
+    """The stored form of an Exchange."""
+
+    prompt: str = ""
+    """The hash of the messages. Empty when they are those of the call's request."""
+    appended: str = ""
+    """Added to the last message after a blank line: a repair request, length limit or schema."""
+    reply: str = ""
+    """The hash of the reply's raw text. Empty when none came."""
+    error: str = ""
+    """Why the request failed, or why its reply could not be used."""
+
+
 class CallUsage(BaseModel):
     """What one call has used, over all its attempts."""
 
@@ -29,6 +54,8 @@ class CallUsage(BaseModel):
     searches: int = 0
     cost: float = 0.0
     unpriced: bool = False
+    exchanges: list[Exchange] = Field(default=[], exclude=True, repr=False)
+    """Filled by the gateway. `Record.once` stores them as the call's attempts."""
 
 
 class Call(Data):
@@ -41,6 +68,8 @@ class Call(Data):
     error: str = ""
     error_kind: Literal["", "call", "budget", "stop"] = ""
     spent: CallUsage = CallUsage()
+    attempts: tuple[Attempt, ...] = ()
+    """Every request that a model call sent, including those from before a resume."""
     elapsed: float = 0.0
     """The run's working time in seconds when the call ended."""
 
@@ -150,8 +179,8 @@ class Record:
                 f"The record holds no reply for the {actor} call at {path}. "
                 "A run replays under the release of Sounding that made it."
             )
-        spent = earlier.spent.model_copy() if earlier else CallUsage()
-        writes = [self._payload(request_key, request)]
+        spent = earlier.spent.model_copy(deep=True) if earlier else CallUsage()
+        payloads = {request_key: request}
         outcome: dict[str, Any]
         stop = None
         try:
@@ -163,15 +192,18 @@ class Record:
             outcome, stop = {"error": str(error), "error_kind": "stop"}, error
         else:
             outcome = {"reply": digest(reply)}
-            writes.append(self._payload(outcome["reply"], reply))
+            payloads[outcome["reply"]] = reply
+        attempts = [_to_attempt(exchange, request, payloads) for exchange in spent.exchanges]
         call = Call(
             path=path,
             actor=actor,
             request=request_key,
-            spent=spent,
+            spent=spent.model_copy(update={"exchanges": []}),
+            attempts=(*(earlier.attempts if earlier else ()), *attempts),
             elapsed=self.elapsed,
             **outcome,
         )
+        writes = [self._payload(*entry) for entry in payloads.items()]
         writes.append(PutOp(self._calls, key, wrap(call.model_dump()), index=False))
         await self.store.abatch(writes)
         if stop:
@@ -187,3 +219,19 @@ class Record:
 
     def _payload(self, key: str, value: object) -> PutOp:
         return PutOp(self._payloads, key, wrap(value), index=False)
+
+
+def _to_attempt(exchange: Exchange, request: object, payloads: dict[str, object]) -> Attempt:
+    """Add the exchange's texts to `payloads`, except a prompt that the request already holds."""
+
+    def add(value: object) -> str:
+        payloads[key := digest(value)] = value
+        return key
+
+    is_known = isinstance(request, dict) and request.get("messages") == exchange.messages
+    return Attempt(
+        prompt="" if is_known else add(exchange.messages),
+        appended=exchange.appended,
+        reply="" if exchange.reply is None else add(exchange.reply),
+        error=exchange.error,
+    )

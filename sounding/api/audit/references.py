@@ -35,6 +35,9 @@ def _named(record: RunRecord) -> Iterator[tuple[str, str]]:
         name = f"the {call.actor} call at {call.path}"
         yield call.request, f"the request of {name}"
         yield call.reply, f"the reply to {name}"
+        for attempt in call.attempts:
+            yield attempt.prompt, f"a prompt sent by {name}"
+            yield attempt.reply, f"a raw reply to {name}"
         if isinstance(reply := record.payloads.get(call.reply), dict):
             if call.actor == "tables":
                 keys = [reply.get("document", ""), *reply.get("tables", ())]
