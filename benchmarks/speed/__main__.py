@@ -51,7 +51,7 @@ def measure(args: argparse.Namespace) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
     add = parser.add_argument
-    add("--peers", type=Path, default=Path(tempfile.gettempdir(), "peers"), help="their folder")
+    add("--peers", type=Path, default=peers.FOLDER, help="their folder")
     add("--manual", type=Path, default=Path("/usr/share/doc/python3/html"), help="Python's manual")
     add("--only", nargs="+", choices=_PARTS, default=_PARTS)
     add("--runs", type=int, choices=(1, 3, 5, 7, 9), default=5, help="of each agent; default: 5")

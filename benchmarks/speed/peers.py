@@ -4,10 +4,11 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 VERSIONS = {"open-deep-research": "0.0.16", "gpt-researcher": "0.15.1"}
+FOLDER = Path.home() / ".cache" / "sounding-peers"
 _SHARED = ("langgraph==1.3.6", "langchain-core==1.9.6", "langchain-openai==1.8.11")
 
 
@@ -15,10 +16,16 @@ def python_of(folder: Path, name: str) -> Path:
     return folder / name / "bin" / "python"
 
 
-def install(folder: Path) -> None:
+def build_command(folder: Path, name: str, question: str) -> list[str | Path]:
+    """The command that prints a peer's report on the question."""
+    driver = Path(__file__).with_name(f"run_{name.replace('-', '_')}.py")
+    return [python_of(folder, name), "-P", driver, question]
+
+
+def install(folder: Path, names: Iterable[str] = VERSIONS) -> None:
     """Make each environment that is not yet there. Only this step uses the network."""
-    for name, version in VERSIONS.items():
-        wanted = [f"{name}=={version}", *_SHARED]
+    for name in names:
+        wanted = [f"{name}=={VERSIONS[name]}", *_SHARED]
         stamp, python = folder / name / "installed.txt", python_of(folder, name)
         if stamp.exists() and stamp.read_text("utf-8").split() == wanted:
             continue

@@ -117,7 +117,5 @@ def _peer(
             "TIKTOKEN_CACHE_DIR": str(peers.tokenizer_files(environments)),
             "LITELLM_LOCAL_MODEL_COST_MAP": "True",
         }
-    driver = Path(__file__).with_name(f"run_{agent.replace('-', '_')}.py")
-    command = [peers.python_of(environments, agent), "-P", driver, QUESTION]
-    finished = process.run(command, env, folder)
+    finished = process.run(peers.build_command(environments, agent, QUESTION), env, folder)
     return finished, len(finished.output.split())

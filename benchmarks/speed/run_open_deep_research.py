@@ -3,7 +3,9 @@
 import asyncio
 import os
 import sys
+from contextlib import redirect_stdout
 from functools import partial
+from types import SimpleNamespace
 
 
 async def main(question: str) -> None:
@@ -14,7 +16,10 @@ async def main(question: str) -> None:
     utils.AsyncTavilyClient = partial(
         utils.AsyncTavilyClient, api_base_url=os.environ["SEARCH_URL"]
     )
-    state = await deep_researcher.ainvoke({"messages": [{"role": "user", "content": question}]})
+    # Nor for its 60 s limit on a page's summary, past which it passes on the whole page.
+    utils.asyncio = SimpleNamespace(**vars(asyncio) | {"wait_for": lambda call, timeout: call})
+    with redirect_stdout(sys.stderr):  # it prints its errors
+        state = await deep_researcher.ainvoke({"messages": [{"role": "user", "content": question}]})
     print(state["final_report"])
 
 
