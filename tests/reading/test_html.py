@@ -55,3 +55,36 @@ def test_html_is_recognised_without_a_media_type():
 
 def test_tags_that_are_never_closed():
     assert read("<font>word " * 900).text.count("word") == 900
+
+
+def test_the_title_and_site_are_the_ones_that_the_page_states():
+    body = "<h3>Note</h3><p>See Section 9.27.10 and the value 2009-11-07.</p>"
+    page = read(f'<title>ALTER TABLE</title><link rel="home" title="Harbour 15 manual">{body}')
+    assert (page.title, page.site, page.published) == ("ALTER TABLE", "Harbour 15 manual", "")
+    page = read("<title>json — An encoder — Tide docs</title><h1>json — An encoder</h1>")
+    assert (page.title, page.site) == ("json — An encoder", "Tide docs")
+    assert read("<title>Leeds - York by rail</title><p>It is quick.").site == ""
+
+
+def test_links_span_their_labels():
+    markup = '<p>A pier, <b>a</b>\n  <a href="pier#n">a  pier</a> and <a href="#top">more</a>. '
+    page = read(markup + '<a href="mailto:a@example.org">Write</a> ' + STORY[0])
+    assert [(link.start, link.end, link.url) for link in page.links] == [
+        (10, 16, "https://example.org/pier#n")
+    ]
+    assert read_bytes(markup.encode(), "/files/page.html").links == ()
+
+
+def test_a_manual_keeps_its_lines_and_terms_but_not_its_navigation():
+    page = read(
+        '<meta name="generator" content="Docutils 0.19"><h1>Tides</h1>'
+        f'<div class="toc"><p>Table of Contents</p></div><ul>{MENU}</ul>'
+        "<dl><dt>Status:<dd>Rejected<dt>Created:<dd>3 May 2019</dl>"
+        '<h2>FAQ</h2><div class="line">Q: Why?</div>'
+        f'<dl><dt>depth<dd><p>{STORY[0]}<div class="note"><h3>Note</h3><p>{STORY[1]}</div></dl>'
+        "<p>The end."
+    )
+    assert "Contents" not in page.text and "Section number" not in page.text
+    assert (page.status, page.published) == ("rejected", "2019-05-03")
+    assert segment(page, "south pier").heading == "FAQ > depth"
+    assert segment(page, "Q: Why?").heading == segment(page, "The end").heading == "FAQ"

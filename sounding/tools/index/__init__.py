@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Index", "Inventory", "index_folder"]
 
-FORMAT = 4
+FORMAT = 5
 """Raise it when a reader, the passages, the terms or the schema change what is stored."""
 
 _SAMPLED_DOCUMENTS = 8

@@ -7,13 +7,15 @@ from pathlib import PurePath
 from typing import Literal
 from urllib.parse import unquote, urlsplit
 
-from sounding.domain.documents import Document, Problem, Segment
+from sounding.domain.documents import Document, Link, Problem, Segment
 from sounding.domain.errors import UnreadableError
 from sounding.domain.text import IDEOGRAPHS, squeeze
 from sounding.tools.reading.fields import author_names, iso_date
 from sounding.tools.reading.limits import MAX_CHARACTERS
 
 Kind = Literal["prose", "heading", "item", "row", "code", "meta"]
+RawLink = tuple[int, int, str]
+"""The start and end of a label in a block's text as it was given, and the address."""
 
 UNREAD = "not read"
 """The locator of a segment that names a part of the file that could not be read."""
@@ -66,15 +68,19 @@ class Draft:
         self.published = ""
         self.authors: tuple[str, ...] = ()
         self.doi = ""
+        self.site = ""
+        self._links: list[Link] = []
         self._blocks: list[str] = []
         self._segments: list[Segment] = []
         self._headings: list[tuple[int, str]] = []
         self._path = ""
         self._has_body = False
 
-    def add(self, text: str, kind: Kind = "prose", locator: str = "") -> None:
+    def add(
+        self, raw: str, kind: Kind = "prose", locator: str = "", links: Sequence[RawLink] = ()
+    ) -> None:
         """Append a block. Only code keeps its line breaks."""
-        text = clean(text)
+        text = clean(raw)
         text = text.strip("\n").rstrip() if kind == "code" else unwrapped(text)
         if not text:
             return
@@ -88,6 +94,13 @@ class Draft:
             Segment(start=start + indent, end=end, kind=kind, heading=self._path, locator=locator)
         )
         self._has_body |= kind != "meta"
+        reached = at = 0
+        for first, last, url in links:
+            at += len(unwrapped(clean(raw[reached:first])))
+            label, reached = unwrapped(clean(raw[first:last])), last
+            if label and (found := text.find(label, at)) >= 0:
+                at = found + len(label)
+                self._links.append(Link(start=start + found, end=start + at, url=url))
 
     def heading(self, level: int, text: str, locator: str = "") -> None:
         """Open a section. A heading that opens an untitled document is its title."""
@@ -103,6 +116,10 @@ class Draft:
             self._headings.append((level, text))
             self._path = " > ".join(name for _, name in self._headings)
 
+    @property
+    def has_sections(self) -> bool:
+        return bool(self._headings)
+
     def close(self, level: int = 0) -> None:
         """End the open sections of this level and below."""
         self._headings = [entry for entry in self._headings if entry[0] < level]
@@ -110,6 +127,11 @@ class Draft:
 
     def field(self, name: str, value: str, locator: str = "") -> None:
         """Append a header field, and take the title, date, authors or DOI from it."""
+        self.take_field(name, value)
+        if value.strip():
+            self.add(f"{name}: {value}", "meta", locator)
+
+    def take_field(self, name: str, value: str) -> None:
         value = squeeze(clean(value))
         match name.lower():
             case "title":
@@ -120,8 +142,6 @@ class Draft:
                 self.authors = self.authors or author_names(value)
             case "doi":
                 self.doi = value
-        if value:
-            self.add(f"{name}: {value}", "meta", locator)
 
     def unread(self, what: str) -> None:
         """Say that a part of the file is missing from the text."""
@@ -162,4 +182,6 @@ class Draft:
             published=self.published,
             authors=tuple(map(clean, self.authors)),
             doi=self.doi,
+            site=squeeze(clean(self.site)),
+            links=tuple(self._links),
         )

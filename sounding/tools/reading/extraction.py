@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from sounding.domain.documents import Document, Table
 from sounding.domain.errors import UnreadableError
 from sounding.tools.reading.draft import clean
+from sounding.tools.reading.status import find_status
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,11 @@ class Job:
 
 
 def document(job: Job) -> Document:
+    read = _read(job)
+    return read.model_copy(update={"status": find_status(read)})
+
+
+def _read(job: Job) -> Document:
     with _named_faults(job.uri):
         match _format(job):
             case "pdf":

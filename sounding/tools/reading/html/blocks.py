@@ -1,13 +1,16 @@
 """An HTML tree as the headings, paragraphs, list items, listings and tables a reader sees."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
+from urllib.parse import urldefrag, urljoin
 
 from lxml import etree, html
 from lxml.html import HtmlElement
 
-from sounding.tools.reading.draft import Draft, Kind
+from sounding.tools.reading.draft import Draft, Kind, RawLink
 from sounding.tools.reading.html import tables
 
 _UNSEEN_TAGS = (
@@ -33,6 +36,13 @@ _CLASSES = etree.ElementDefaultClassLookup(
 )
 """lxml.html's own look-up calls Python for every element that is touched."""
 _CHROME = {"nav", "footer", "navigation", "contentinfo", "banner", "search", "noscript"}
+_CHROME_CLASSES = {"navheader", "navfooter", "toc", "toctree-wrapper", "fancy_toc", "breadcrumb"}
+_WEB = ("http://", "https://")
+_RUNNING = ("prose", "item")
+_NOTE_CLASSES = {"note", "tip", "warning", "caution", "important", "admonition"}
+_TERM_LEVEL = 7
+_SHORT_DEFINITION = 200
+_FIELD_BLOCKS = 20
 
 
 @dataclass
@@ -45,6 +55,9 @@ class Block:
     is_chrome: bool = False
     rows: list[list[str]] = field(default_factory=list)
     has_header: bool = False
+    links: list[RawLink] = field(default_factory=list)
+    term: str = ""
+    """What it defines, if it is a short definition."""
 
 
 def parse(markup: str) -> HtmlElement:
@@ -102,14 +115,27 @@ def blocks(root: HtmlElement) -> list[Block]:
     return walk.found
 
 
-def write(draft: Draft, found: Iterable[Block]) -> None:
-    for block in found:
+def write(draft: Draft, found: Iterable[Block], base: str = "") -> None:
+    for number, block in enumerate(found):
+        if block.term and number < _FIELD_BLOCKS and not draft.has_sections:
+            draft.take_field(block.term, block.text[len(block.term) + 2 :])
         if block.rows:
             draft.table(((row, "") for row in block.rows), block.has_header)
+        elif block.kind == "heading" and not block.text:
+            draft.close(block.level)
         elif block.kind == "heading":
             draft.heading(block.level, block.text)
         else:
-            draft.add(block.text, block.kind)
+            draft.add(block.text, block.kind, links=list(_resolve(block.links, base or draft.uri)))
+
+
+def _resolve(links: Iterable[RawLink], base: str) -> Iterator[RawLink]:
+    """The links from a web page to other web pages, with absolute addresses."""
+    for start, end, target in links if base.startswith(_WEB) else ():
+        with suppress(ValueError):
+            url = urljoin(base, target.strip())
+            if url.startswith(_WEB) and urldefrag(url).url != urldefrag(base).url:
+                yield start, end, url
 
 
 class _Walk:
@@ -118,6 +144,8 @@ class _Walk:
         self._parts: list[str] = []
         self._linked = 0
         self._open_links = 0
+        self._links: list[tuple[int, int, str]] = []
+        self._open_terms = 0
 
     def element(self, element: HtmlElement, outer: Block) -> None:
         tag = element.tag
@@ -127,6 +155,9 @@ class _Walk:
             self._line_break(outer)
         elif tag == "table" and tables.holds_data(element):
             self._table(element, outer)
+        elif tag == "dl" and outer.kind != "code":
+            self.flush(outer)
+            self._definitions(element, _inside(element, outer))
         elif tag in _BLOCK_TAGS:
             if outer.kind == "code":
                 self._contents(element, outer)
@@ -141,16 +172,43 @@ class _Walk:
                 self._parts.append("^")
             is_link = tag == "a" and "href" in element.attrib
             self._open_links += is_link
+            parts, first = self._parts, len(self._parts)
             self._contents(element, outer)
             self._open_links -= is_link
+            if is_link:
+                first = first if parts is self._parts else 0
+                self._links.append((first, len(self._parts), element.get("href", "")))
 
     def flush(self, like: Block) -> None:
         if not self._parts:
+            self._links = []
             return
         text = "".join(self._parts)
         if text.strip():
-            self.found.append(Block(like.kind, text, like.level, self._linked, like.is_chrome))
-        self._parts, self._linked = [], 0
+            block = Block(like.kind, text, like.level, self._linked, like.is_chrome)
+            if self._links:
+                at = [0, *accumulate(map(len, self._parts))]
+                block.links = [(at[first], at[last], url) for first, last, url in self._links]
+            self.found.append(block)
+        self._parts, self._linked, self._links = [], 0, []
+
+    def _definitions(self, listing: HtmlElement, outer: Block) -> None:
+        """A term joins a short definition, and is the heading of a long one."""
+        self._text(listing.text)
+        terms = len(self.found)
+        for child in listing.xpath("*[not(self::div[dt])] | div[dt]/*"):
+            self.flush(outer)
+            body = len(self.found)
+            self._open_terms += 1
+            self.element(child, outer)
+            self._open_terms -= 1
+            if child.tag == "dd" and terms < body < len(self.found):
+                level = _TERM_LEVEL + self._open_terms
+                self.found[terms:] = _define(self.found[terms:body], self.found[body:], level)
+            if child.tag != "dt":
+                terms = len(self.found)
+            self._text(child.tail)
+        self.flush(outer)
 
     def _contents(self, element: HtmlElement, inner: Block) -> None:
         self._text(element.text)
@@ -182,17 +240,43 @@ class _Walk:
             self.found.append(Block("row", text, 0, linked, outer.is_chrome, rows, has_header))
 
 
+def _define(terms: list[Block], body: list[Block], level: int) -> list[Block]:
+    term = "; ".join(" ".join(each.text.split()).rstrip(":") for each in terms)
+    first = body[0]
+    if sum(len(each.text) for each in body) > _SHORT_DEFINITION or first.kind not in _RUNNING:
+        opening = Block("heading", term, level, is_chrome=first.is_chrome)
+        return [opening, *body, replace(opening, text="")]
+    shift = len(term) + 2
+    links = [(start + shift, end + shift, url) for start, end, url in first.links]
+    linked = first.linked + sum(each.linked for each in terms)
+    text = f"{term}: {first.text}"
+    if len(terms) == 1 and terms[0].links:
+        links.insert(0, (0, len(term), terms[0].links[0][2]))
+    return [
+        replace(first, kind="item", text=text, linked=linked, links=links, term=term),
+        *body[1:],
+    ]
+
+
 def _cell_text(cell: HtmlElement) -> str:
     walk = _Walk()
     walk.element(cell, Block("item"))
     return " ".join(word for block in walk.found for word in block.text.split())
 
 
+def _labels_a_box(heading: HtmlElement) -> bool:
+    """The title of a note or a warning opens no section."""
+    box = heading.getparent()
+    return box is not None and not _NOTE_CLASSES.isdisjoint(box.get("class", "").split())
+
+
 def _inside(element: HtmlElement, outer: Block) -> Block:
     """What the text in a block element is."""
     tag = str(element.tag)
     is_chrome = outer.is_chrome or tag in _CHROME or element.get("role") in _CHROME
-    if tag in _HEADINGS:
+    if tag == "div" and not _CHROME_CLASSES.isdisjoint(element.get("class", "").split()):
+        is_chrome = True
+    if tag in _HEADINGS and not _labels_a_box(element):
         return Block("heading", level=_HEADINGS[tag], is_chrome=is_chrome)
     if is_chrome == outer.is_chrome and tag not in _KINDS:
         return outer

@@ -6,7 +6,10 @@ Trafilatura is slow on long pages, so one that marks its own main part is taken 
 """
 
 import re
+from contextlib import suppress
 from copy import deepcopy
+from itertools import groupby, takewhile
+from urllib.parse import urljoin
 
 import trafilatura
 from lxml import etree
@@ -17,6 +20,7 @@ from sounding.domain.text import squeeze
 from sounding.tools.reading.draft import Draft
 from sounding.tools.reading.fields import author_names, iso_date
 from sounding.tools.reading.html.blocks import Block, blocks, parse, write
+from sounding.tools.reading.html.metadata import describe, read_meta_tags
 
 _MAY_HIDE = "descendant::span[@style or @hidden]"
 _LEFT_OUT = "sounding-left-out"
@@ -24,6 +28,9 @@ _PROBE = 16
 _SURE = 48
 """A block of this many letters does not match the article by chance."""
 _SHORTEST_ARTICLE = 250
+_SHORTEST_MENU = 6
+"""In a manual, a shorter run of links is part of the text."""
+_BUILT = re.compile(r"Last updated on ([^.]{6,30})")
 _FEW_LINKS = 0.02
 _MAIN = "descendant::*[self::main or @role='main']"
 _MENUS = "descendant::ul[ancestor::*[self::nav or @role='navigation']]"
@@ -39,7 +46,8 @@ _ENDS = 20
 """How many paragraphs at each end of a long main part are searched for its byline and date."""
 _BOXES = ("div", "section", "aside", "article", "ol", "ul")
 _ASIDES = re.compile(r"comment|disqus|repl(?:y|ies)|related|sponsor|promo|advert", re.IGNORECASE)
-_DOI = re.compile(r"10\.\d{4,9}/\S+")
+_MANUAL_TOOLS = re.compile(r"docutils|sphinx|docbook|mkdocs|asciidoc|makeinfo|texi2", re.IGNORECASE)
+"""Their pages hold only the document and its navigation."""
 _NOT_LETTERS = re.compile(r"[\W_]+")
 
 
@@ -47,13 +55,43 @@ def read(markup: str, uri: str) -> Document:
     root = parse(markup)
     _drop_highlighting(root)
     draft = Draft(uri)
-    if (main := _long_main(root)) is None:
-        _describe(draft, deepcopy(root))
-        write(draft, _main(blocks(root), root))
+    tags = read_meta_tags(root)
+    describe(draft, root, tags)
+    base = _base_address(root, uri)
+    draft.authors = tuple(tags.get("citation_author", ()))
+    if is_manual := _MANUAL_TOOLS.search(" ".join(tags.get("generator", ()))):
+        draft.authors = draft.authors or author_names("; ".join(tags.get("author", ())))
+        found = _without_navigation(blocks(next(iter(root.xpath(_MAIN)), root)), _SHORTEST_MENU)
+    elif (main := _long_main(root)) is not None:
+        draft.authors = draft.authors or _find_authors(_abridged(root))
+        found = _without_navigation(blocks(main))
     else:
-        _describe(draft, _abridged(root))
-        write(draft, (b for b in blocks(main) if not b.is_chrome and not _is_link(b)))
+        draft.authors = draft.authors or _find_authors(deepcopy(root))
+        found = _main(blocks(root), root)
+    write(draft, found, base)
+    if is_manual and draft.published in map(iso_date, _BUILT.findall(markup[-5000:])):
+        draft.published = ""  # the day on which the whole manual was last built
     return draft.finish()
+
+
+def _base_address(root: HtmlElement, uri: str) -> str:
+    with suppress(ValueError):
+        if "://" in uri:
+            return urljoin(uri, "".join(root.xpath("(//base/@href)[1]")))
+    return uri
+
+
+def _without_navigation(found: list[Block], shortest_menu: int = 1) -> list[Block]:
+    content = [block for block in found if not block.is_chrome] or found
+    runs = ((is_link, list(run)) for is_link, run in groupby(content, _is_link))
+    kept = [b for is_link, run in runs if not is_link or len(run) < shortest_menu for b in run]
+    return kept or content
+
+
+def _is_plain(root: HtmlElement) -> bool:
+    """Whether nothing on the page suggests advertisements, teasers or comments."""
+    names = " ".join(f"{e.get('class')} {e.get('id')}" for e in root.iter(*_BOXES))
+    return not _ASIDES.search(names) and not root.xpath("//script[@src] | //iframe | //aside")
 
 
 def _drop_highlighting(root: HtmlElement) -> None:
@@ -91,42 +129,40 @@ def _abridged(root: HtmlElement) -> HtmlElement:
     return copy
 
 
-def _describe(draft: Draft, root: HtmlElement) -> None:
-    """Take the title, date and authors from a copy of the page, which is spoiled by it."""
-    dates = {"extensive_search": False, "original_date": True}
-    url = draft.uri if "://" in draft.uri else None
-    tags: dict[str, list[str]] = {}
-    for tag in root.xpath("//meta[@name][@content]"):
-        tags.setdefault(tag.get("name").lower(), []).append(tag.get("content"))
-    about = trafilatura.extract_metadata(root, url, dates)
-
-    def first(*names: str) -> str:
-        return next((tags[name][0] for name in names if name in tags), "")
-
-    draft.title = squeeze(first("citation_title") or about.title or "").rstrip("¶ ")
-    date = first("citation_publication_date", "citation_date") or about.date or ""
-    draft.published = iso_date(date)
-    draft.authors = tuple(tags.get("citation_author") or author_names(about.author or ""))
-    doi = _DOI.search(first("citation_doi", "prism.doi", "dc.identifier"))
-    draft.doi = doi[0] if doi else ""
+def _find_authors(copy: HtmlElement) -> tuple[str, ...]:
+    """The byline's names. Trafilatura spoils the tree that it is given."""
+    about = trafilatura.extract_metadata(copy, None, {"extensive_search": False})
+    return author_names(about.author or "")
 
 
 def _main(found: list[Block], root: HtmlElement) -> list[Block]:
     """The article's blocks. A page with next to no links is a document, and is kept whole."""
     content = [block for block in found if not block.is_chrome] or found
     if sum(each.linked for each in found) <= _FEW_LINKS * sum(len(each.text) for each in found):
-        return content
+        return content[_menu_end(content) :]
+    is_plain = _is_plain(root)
     extracted = trafilatura.bare_extraction(root, include_comments=False)
     article = _letters("".join(getattr(extracted, "body", root).itertext()))
     kept = _matches(found, article) if len(article) >= _SHORTEST_ARTICLE else []
     if not any(kept):
-        return [block for block in content if not _is_link(block)] or content
+        return _without_navigation(content)
+    if is_plain:
+        first, last = kept.index(True), len(kept) - kept[::-1].index(True)
+        for at in range(first, last):
+            kept[at] = not found[at].is_chrome and not _is_link(found[at])
     for at in range(len(found) - 2, -1, -1):
         block = found[at]
         if kept[at + 1] and not block.is_chrome and not _is_link(block):
             is_inner_data = block.kind in ("row", "code") and kept[at - 1]
-            kept[at] |= block.kind == "heading" or is_inner_data
-    return [block for block, keep in zip(found, kept, strict=True) if keep]
+            kept[at] |= (block.kind == "heading" and bool(block.text)) or is_inner_data
+    return [block for block, keep in zip(found, kept, strict=True) if keep or not block.text]
+
+
+def _menu_end(found: list[Block]) -> int:
+    """Where the text starts, if a menu with at most a motto beside it opens the page."""
+    opening = list(takewhile(lambda block: len(block.text) < 60 and block.kind != "heading", found))
+    links = [at for at, block in enumerate(opening) if _is_link(block)]
+    return links[-1] + 1 if len(links) >= max(3, len(opening) / 2) and found[len(opening) :] else 0
 
 
 def _matches(found: list[Block], article: str) -> list[bool]:
@@ -161,7 +197,7 @@ def _most_cells_occur(table: Block, article: str) -> bool:
 
 
 def _is_link(block: Block) -> bool:
-    if not block.linked or block.kind == "heading":
+    if not block.linked or block.kind in ("heading", "code"):
         return False
     return block.linked > 0.8 * len(squeeze(block.text))
 
