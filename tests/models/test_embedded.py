@@ -42,12 +42,12 @@ def write_checkpoint(folder):
 
 @pytest.fixture
 def checkpoint(tmp_path, monkeypatch):
-    folder = tmp_path / "hub" / "snapshots" / "revision"
+    cache = tmp_path / "hub" / f"models--{weights.CHECKPOINT.repository.replace('/', '--')}"
+    folder = cache / "snapshots" / weights.CHECKPOINT.revision
     folder.mkdir(parents=True)
     write_checkpoint(folder)
     monkeypatch.setattr(weights, "model_cache", lambda: tmp_path / "models")
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda _, name, **__: folder / name)
     return folder
 
 
@@ -77,19 +77,25 @@ def test_an_interrupted_conversion_leaves_nothing_and_can_be_repeated(checkpoint
 
 
 def test_a_broken_download_is_named_and_its_remains_are_cleared(checkpoint, tmp_path):
-    blobs = tmp_path / "hub" / f"models--{weights.REPOSITORY.replace('/', '--')}" / "blobs"
+    blobs = checkpoint.parent.parent / "blobs"
+    (checkpoint / "config.json").unlink()
+    asked = []
 
-    def break_off(*_, **__):
-        blobs.mkdir(parents=True)
+    def download(_, name, revision):
+        asked.append((name, revision))
+        if blobs.exists():
+            return write_checkpoint(checkpoint)
+        blobs.mkdir()
         (blobs / "abc.incomplete").write_bytes(b"half")
         raise ConnectionError("The connection was reset.")
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(huggingface_hub, "hf_hub_download", break_off)
+        patch.setattr(huggingface_hub, "hf_hub_download", download)
         with pytest.raises(SoundingError, match=r"Cannot download .* The connection was reset"):
             weights.default_model()
-    assert model_files(tmp_path) == []
-    assert weights.default_model().exists() and not list(blobs.iterdir())
+        assert model_files(tmp_path) == []
+        assert weights.default_model().exists() and not list(blobs.iterdir())
+    assert asked == [("config.json", weights.CHECKPOINT.revision)] * 2
 
 
 @pytest.mark.parametrize("kept", [0, 4, 60, -100])

@@ -1,4 +1,4 @@
-"""The addresses in a report's text, and when two of them are one."""
+"""The addresses in a report's text."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,6 @@ from collections.abc import Iterator
 _URL = re.compile(r"(?i)(?:https?://|(?<![\w./])www\.)[^\s<>\"“”\u3000-\u303f\uff00-\uffef]+")
 _DOI = re.compile(r"(?<![\w./])10\.\d{4,9}/[^\s<>\"“”\u3000-\u303f\uff00-\uffef]+")
 _ARXIV = re.compile(r"(?i)\barxiv: ?(\d{4}\.\d{4,5}(?:v\d+)?)")
-_TRACKING = re.compile(r"(?<=[?&])(?:utm_\w+|fbclid|gclid)=[^&]*&?")
 
 
 def is_web(address: str) -> bool:
@@ -25,14 +24,6 @@ def identifier(text: str) -> str:
     if arxiv := _ARXIV.search(text):
         return f"https://arxiv.org/abs/{arxiv[1]}"
     return f"https://doi.org/{_trimmed(doi[0])}" if (doi := _DOI.search(text)) else ""
-
-
-def canonical(address: str) -> str:
-    """The address without what does not change the page: scheme, www, fragment, tracking."""
-    if not is_web(address):
-        return address
-    host, _, rest = address.partition("#")[0].partition("://")[2].partition("/")
-    return f"{host.lower().removeprefix('www.')}/{_TRACKING.sub('', rest)}".rstrip("/?&")
 
 
 def _trimmed(url: str) -> str:

@@ -8,7 +8,7 @@ from sounding.domain.documents import Document, Problem
 from sounding.domain.errors import InputError
 from sounding.domain.figures import figures, ungrounded
 from sounding.domain.labels import built_in
-from sounding.evaluation.check.addresses import canonical
+from sounding.domain.policy import canonical_url
 from sounding.evaluation.check.blocks import Block, blocks
 from sounding.evaluation.check.claims import Citation, Statement, mentioned, statements
 from sounding.evaluation.check.findings import Checked, Findings, Quote
@@ -146,7 +146,7 @@ class _Listing:
 
 
 def _key(place: str | Problem) -> str:
-    return canonical(place) if isinstance(place, str) else place.subject.casefold()
+    return canonical_url(place) if isinstance(place, str) else place.subject.casefold()
 
 
 def _spelled(citation: Citation) -> str:

@@ -7,10 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sounding.domain.errors import SoundingError
-from sounding.home import model_cache
+from sounding.models.download import HubModel
 
-_MODEL = "Xenova/all-MiniLM-L6-v2"
+_MODEL = HubModel(
+    "Xenova/all-MiniLM-L6-v2",
+    "751bff37182d3f1213fa05d7196b954e230abad9",
+    ("tokenizer.json", "onnx/model.onnx"),
+    size="90 MB",
+)
 _MAX_TOKENS = 256
 
 
@@ -35,22 +39,10 @@ def _model() -> tuple[Any, Any]:
     import onnxruntime
     from tokenizers import Tokenizer, Truncation
 
-    tokenizer = Tokenizer.from_file(_file("tokenizer.json"))
+    folder = _MODEL.download()
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     tokenizer.padding = None
     tokenizer.truncation = Truncation(_MAX_TOKENS)
     options = onnxruntime.SessionOptions()
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    return tokenizer.compile(), onnxruntime.InferenceSession(_file("onnx/model.onnx"), options)
-
-
-def _file(name: str) -> str:
-    """The file's path. The hub is asked only for a file that is not yet on this machine."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    cached = try_to_load_from_cache(_MODEL, name, cache_dir=model_cache())
-    if isinstance(cached, str):
-        return cached
-    try:
-        return hf_hub_download(_MODEL, name, cache_dir=model_cache())
-    except OSError as error:
-        raise SoundingError(f"Cannot download {_MODEL}: {error}") from error
+    return tokenizer.compile(), onnxruntime.InferenceSession(folder / "onnx/model.onnx", options)
