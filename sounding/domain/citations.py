@@ -1,12 +1,18 @@
-"""Citation numbers, given by code in the order that a reader meets them."""
+"""Citation markers: where they are printed, and their numbers in order of first use."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 from sounding.domain.errors import SoundingError
 from sounding.domain.evidence import Evidence, Source
 from sounding.domain.policy import canonical_url
-from sounding.domain.report import Report
+from sounding.domain.report import Block, Report, Sentence
+
+MAX_MARKERS = 3
+"""On one sentence."""
+
+EvidenceIds = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,8 @@ class Reference:
 
     number: int
     source: Source
+    is_printed: bool
+    """Whether a printed marker refers to it."""
     evidence: dict[str, Evidence] = field(default_factory=dict)
 
     @property
@@ -31,10 +39,24 @@ class Reference:
         return [id_ for evidence in self.evidence.values() for id_ in evidence.inputs]
 
 
-class Bibliography:
-    """The sources that a report's claims cite, then those that only its calculations draw on.
+@dataclass
+class Placement:
+    """The evidence that is marked on a whole block, on its columns, and by (row, position)."""
 
-    Versions of one address share a number, as do copies of one text.
+    block: EvidenceIds = ()
+    columns: dict[int, EvidenceIds] = field(default_factory=dict)
+    sentences: dict[tuple[int, int], EvidenceIds] = field(default_factory=dict)
+
+    def in_reading_order(self) -> Iterator[str]:
+        sentences = (ids for _, ids in sorted(self.sentences.items()))
+        return chain(self.block, *self.columns.values(), *sentences)
+
+
+class Bibliography:
+    """The sources of a report, numbered.
+
+    Those that a marker refers to come first, then the inputs of their calculations, so the printed
+    list has no holes. The remaining sources follow. Versions of one address share a number.
     """
 
     def __init__(self, report: Report) -> None:
@@ -43,10 +65,21 @@ class Bibliography:
         """By source id."""
         self._evidence = {evidence.id: evidence for evidence in report.evidence}
         self._sources = {source.id: source for source in report.sources}
+        self._addresses = {
+            source.id: canonical_url(source.uri) if source.kind != "calculation" else source.id
+            for source in report.sources
+        }
         self._by_address: dict[str, Reference] = {}
-        met = [id_ for _, claim in report.claims() for id_ in claim.evidence]
-        for id_ in met:
-            met.extend(self._enter(id_))
+        blocks = (block for section in report.sections for block in section.blocks)
+        marked = [id_ for block in blocks for id_ in self.place(block).in_reading_order()]
+        cited = [id_ for _, claim in report.claims() for id_ in claim.evidence]
+        for ids, is_printed in ((marked, True), (cited, False)):
+            for id_ in ids:
+                ids.extend(self._enter(id_, is_printed))
+
+    @property
+    def printed(self) -> list[Reference]:
+        return [reference for reference in self.references if reference.is_printed]
 
     def cite(self, evidence_ids: Iterable[str]) -> list[Citation]:
         """One citation per source, by ascending number."""
@@ -54,20 +87,67 @@ class Bibliography:
         for id_ in dict.fromkeys(evidence_ids):
             evidence = self._evidence[id_]
             groups.setdefault(self.numbers[evidence.source], []).append(evidence)
-        return [
-            Citation(number, tuple(sorted(groups[number], key=lambda evidence: evidence.start)))
-            for number in sorted(groups)
-        ]
+        return [Citation(number, tuple(groups[number])) for number in sorted(groups)]
 
-    def _enter(self, id_: str) -> tuple[str, ...]:
-        """Enter one piece of evidence. If it is new, return the evidence that it draws on."""
+    def place(self, block: Block) -> Placement:
+        """Decide a block's markers. Sources shared by a table, column or row are marked once."""
+        marks = {
+            (y, x): ids
+            for y, row in enumerate(block.rows)
+            for x, sentence in enumerate(row)
+            if (ids := self._select(sentence, row))
+        }
+        if block.kind in ("chart", "code"):
+            return Placement(block=tuple(chain(*marks.values())))
+        return (
+            self._merge_cells(block, marks) if block.kind == "table" else Placement((), {}, marks)
+        )
+
+    def _select(self, sentence: Sentence, row: Sequence[Sentence]) -> EvidenceIds:
+        """The first passage of each of a sentence's most important sources."""
+        if not sentence.is_claim:
+            return ()
+        first: dict[str, str] = {}
+        for id_ in sentence.evidence:
+            first.setdefault(self._address(id_), id_)
+        if sentence.kind == "analysis":
+            facts = (each for each in row if each.kind in ("fact", "quote"))
+            if first.keys() <= {self._address(id_) for fact in facts for id_ in fact.evidence}:
+                return ()
+        return tuple(first.values())[:MAX_MARKERS]
+
+    def _merge_cells(self, block: Block, marks: dict[tuple[int, int], EvidenceIds]) -> Placement:
+        def take_shared(cells: Sequence[tuple[int, int]]) -> EvidenceIds:
+            """Remove and return the cells' markers, if several cells have them and all agree."""
+            marked = [cell for cell in cells if cell in marks]
+            sources = {frozenset(map(self._address, marks[cell])) for cell in marked}
+            uncited = any(block.rows[y][x].kind in ("illustration", "user") for y, x in cells)
+            if len(marked) < 2 or len(sources) > 1 or uncited:
+                return ()
+            return tuple(id_ for cell in marked for id_ in marks.pop(cell))
+
+        rows = [[(y, x) for x in range(len(row))] for y, row in enumerate(block.rows)]
+        placement = Placement(take_shared(list(chain(*rows))), {}, marks)
+        for x, name in enumerate(block.header):
+            if name.strip() and (shared := take_shared([row[x] for row in rows if row[x:]])):
+                placement.columns[x] = shared
+        for row in rows:
+            if shared := take_shared(row):
+                marks[row[0]] = shared
+        return placement
+
+    def _address(self, id_: str) -> str:
         evidence = self._evidence.get(id_)
         if evidence is None or evidence.source not in self._sources:
             raise SoundingError(f"The report cites {id_}, but lacks that passage or its source.")
+        return self._addresses[evidence.source]
+
+    def _enter(self, id_: str, is_printed: bool) -> EvidenceIds:
+        """Enter one piece of evidence. If it is new, return the evidence that it draws on."""
+        address, evidence = self._address(id_), self._evidence[id_]
         source = self._sources[evidence.source]
-        address = source.id if source.kind == "calculation" else canonical_url(source.uri)
         if address not in self._by_address:
-            self._by_address[address] = Reference(len(self.references) + 1, source)
+            self._by_address[address] = Reference(len(self.references) + 1, source, is_printed)
             self.references.append(self._by_address[address])
         reference = self._by_address[address]
         self.numbers[source.id] = reference.number

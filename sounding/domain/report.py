@@ -24,12 +24,13 @@ class Sentence(Data):
     """A claim, a link that states no fact, or an illustration. Only a claim has evidence.
 
     An illustration is a worked example whose figures are assumed, and is always printed as one.
+    Kind "user" is the user's own statement, which no source supports, and is printed as theirs.
     `text` is plain text. A quotation's text has no quotation marks of its own.
     """
 
     id: str
     text: str
-    kind: Literal["fact", "analysis", "quote", "link", "illustration"] = "fact"
+    kind: Literal["fact", "analysis", "quote", "link", "illustration", "user"] = "fact"
     evidence: tuple[str, ...] = ()
     premises: tuple[str, ...] = ()
     """The claims that it rests on, whose evidence it inherits."""
@@ -40,7 +41,7 @@ class Sentence(Data):
 
     @property
     def is_claim(self) -> bool:
-        return self.kind not in ("link", "illustration")
+        return self.kind not in ("link", "illustration", "user")
 
     @property
     def verdict(self) -> Verdict:
@@ -128,13 +129,32 @@ class TaskTrace(Data):
     after: tuple[str, ...] = ()
     queries: tuple[str, ...] = ()
     evidence: int = 0
+    finding: str = ""
+    """What the task found, in the model's unverified words."""
+
+
+class Edit(Data):
+    """Text before and after a revision. `before` is empty if it is new, `after` if it was cut."""
+
+    before: str = ""
+    after: str = ""
 
 
 class Change(Data):
-    """What a follow-up did to one section of the report before it."""
+    """What a follow-up or a revision did to one section of the report before it."""
 
     title: str
     kind: Literal["added", "changed", "removed", "kept"]
+    edits: tuple[Edit, ...] = ()
+
+
+class Parent(Data):
+    """The report that a follow-up or a revision started from."""
+
+    run_id: str
+    title: str = ""
+    folder: str = ""
+    """Where its files were written, if not in Sounding's home."""
 
 
 class Report(Data):
@@ -152,6 +172,7 @@ class Report(Data):
     context: dict[str, Context] = {}  # noqa: RUF012 - pydantic copies defaults
     gaps: tuple[Gap, ...] = ()
     assumptions: tuple[str, ...] = ()
+    parent: Parent | None = None
     changes: tuple[Change, ...] = ()
     removed: int = 0
     """How many claims failed verification and were withheld."""
@@ -160,7 +181,13 @@ class Report(Data):
     judge: str = ""
     """The model that judged support; empty when no claim needed judging."""
     tasks: tuple[TaskTrace, ...] = ()
+    searches: tuple[str, ...] = ()
+    """The query of every search, whether a task or a Researcher made it."""
     usage: Usage = Usage()
+    seconds: float | None = None
+    """The time that the run took."""
+    roots: tuple[str, ...] = ()
+    """The local files and folders that the run searched. Exports hide these paths."""
     labels: dict[str, str] = {}  # noqa: RUF012
     """The report's fixed wording, in its language: see `sounding.domain.labels`."""
 

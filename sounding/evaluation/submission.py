@@ -7,7 +7,6 @@ from sounding.domain.report import Report
 from sounding.evaluation.folder import write_jsonl, write_lines
 from sounding.evaluation.tasks import Format, Task
 from sounding.publish import to_markdown
-from sounding.publish.layout import Layout
 
 
 def article(report: Report) -> str:
@@ -23,11 +22,10 @@ def article(report: Report) -> str:
             "evidence": tuple(each.model_copy(update={"locator": ""}) for each in report.evidence),
             "gaps": (),
             "assumptions": (),
+            "judge": "",
         }
     )
-    text = to_markdown(bare)
-    body, account, _ = text.rpartition(f"\n\n## {Layout(bare).page().account_title}\n")
-    return (body if account else text).removeprefix("# \n").strip()
+    return to_markdown(bare).removeprefix("# \n").strip()
 
 
 def write_submission(

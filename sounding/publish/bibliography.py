@@ -44,14 +44,9 @@ def to_csl(report: Report) -> str:
 
 def _cited(report: Report) -> Iterator[tuple[int, Source, str]]:
     layout = Layout(report)
-    for reference in layout.bibliography.references:
+    for reference in layout.bibliography.printed:
         if reference.source.kind != "calculation":
             yield reference.number, reference.source, layout.name(reference.source)
-
-
-def _web_address(source: Source) -> str:
-    address = links.address(source)
-    return address if address.startswith("http") else ""
 
 
 def _date_parts(date: str) -> list[int]:
@@ -83,7 +78,7 @@ def _bibtex_name(name: dict[str, str]) -> str:
 
 
 def _bibtex_entry(source: Source, name: str) -> str:
-    address = _web_address(source)
+    address = links.address(source)
     fields = {
         "title": f"{{{(one_line(source.title) or name).translate(_TEX)}}}",
         "author": " and ".join(map(_bibtex_name, _names(source))),
@@ -99,7 +94,7 @@ def _bibtex_entry(source: Source, name: str) -> str:
 
 
 def _csl_item(number: int, source: Source, name: str) -> dict[str, object]:
-    address = _web_address(source)
+    address = links.address(source)
     published, accessed = _date_parts(source.published), _date_parts(source.retrieved)
     item = {
         "id": source.id,

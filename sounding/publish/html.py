@@ -13,7 +13,6 @@ from sounding.domain.evidence import Evidence
 from sounding.domain.report import Context, Report
 from sounding.publish import links
 from sounding.publish.layout import Layout
-from sounding.publish.page import Marker
 from sounding.publish.roadmap import draw, state_label
 from sounding.publish.typography import direction, one_line, printable
 
@@ -30,7 +29,6 @@ class Passage:
     link: str
     context: Context
     is_calculation: bool
-    inputs: tuple[Marker, ...]
 
 
 def to_html(report: Report) -> str:
@@ -38,12 +36,12 @@ def to_html(report: Report) -> str:
     style, script = _asset("report.css"), _asset("report.js")
     template = _environment().get_template("report.html")
     return template.render(
-        report=report,
+        report=layout.report,
         page=layout.page(),
-        say=layout.say,
+        say=layout.translate,
         direction=direction(report.language),
         passages=list(_passages(layout)),
-        roadmap=draw(report.tasks),
+        roadmap=draw(layout.report.tasks),
         style=style,
         script=script,
         policy=(
@@ -71,17 +69,16 @@ def _passages(layout: Layout) -> Iterator[Passage]:
     for reference in layout.bibliography.references:
         for evidence in reference.evidence.values():
             source = layout.sources[evidence.source]
-            where = (layout.name(source), layout.place(evidence), one_line(evidence.heading))
+            where = (layout.name(source), layout.locate(evidence), one_line(evidence.heading))
             yield Passage(
                 evidence=evidence,
                 number=reference.number,
                 title=one_line(source.title) or layout.name(source),
                 where=" · ".join(filter(None, where)),
-                dates=layout.dates(source),
+                dates=layout.describe_dates(source),
                 link=links.spot(source, evidence),
                 context=_context(layout.report, evidence),
                 is_calculation=source.kind == "calculation",
-                inputs=layout.markers(evidence.inputs),
             )
 
 

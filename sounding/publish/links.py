@@ -1,29 +1,22 @@
-"""The only links in any export: http(s) and file addresses, built from a source's record."""
+"""The only links in any export: http(s) addresses, built from a source's record."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable
 from urllib.parse import quote
 
 from sounding.domain.evidence import Evidence, Source
 
 _WEB = re.compile(r"https?://[^/\s]", re.IGNORECASE)
 _DOI = re.compile(r"10\.\d{4,9}/[^\s{}\\^]+")
-_DRIVE = re.compile(r"[A-Za-z]:[\\/]")
 _PAGE = re.compile(r"p\. (\d+)")
 _PHRASE = re.compile(r"[^\s，。、；：！？]+")
 _FRAGMENT_WORDS = 5
 
 
 def address(source: Source) -> str:
-    """Where a source can be opened, or "" if it is nowhere that a browser should go."""
+    """A source's web address, or "" if it has none."""
     uri = source.uri
     if _WEB.match(uri):
         return uri[:4].lower() + quote(uri[4:], safe="%/:?#@!$&+,;=()", errors="replace")
-    if _DRIVE.match(uri):
-        uri = "/" + uri.replace("\\", "/")
-    if source.kind == "file" and uri.startswith("/") and not uri.startswith("//"):
-        return "file://" + quote(uri, safe="/:", errors="replace")
     return ""
 
 
@@ -46,17 +39,6 @@ def doi(source: Source) -> str:
 
 def doi_address(source: Source) -> str:
     return f"https://doi.org/{quote(doi(source))}" if doi(source) else ""
-
-
-def file_names(uris: Iterable[str]) -> dict[str, str]:
-    """Each file's name, under as many of its folders as tell it from the others."""
-    paths = {uri: re.split(r"[\\/]", uri) for uri in uris}
-    names: dict[str, str] = {}
-    for depth in range(1, max(map(len, paths.values()), default=0) + 1):
-        tails = {uri: "/".join(parts[-depth:]) for uri, parts in paths.items()}
-        uses = Counter(tails.values())
-        names = {uri: tail for uri, tail in tails.items() if uses[tail] == 1} | names
-    return {uri: names.get(uri, uri) for uri in paths}
 
 
 def _text_fragment(passage: str) -> str:

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 from sounding.domain.report import Report
 from sounding.domain.text import IDEOGRAPHS
 from sounding.publish.layout import Layout
-from sounding.publish.page import Body, Detail, Entry, Marker, Span
+from sounding.publish.page import Body, Entry, Marker, Page, Run, Span
 from sounding.publish.typography import space_between
 
-_LISTED = 8
+_MAX_LIMITS = 12
+_MAX_EDITS = 5
 _ADDRESS = re.compile(
     rf"((?:(?:https?|ftp)://|www\.|mailto:|(?<![\w.+-])[\w.+-]+@(?=[\w-]+\.\w))"
     rf"[^\s`|<>\[\]\"“”„«»{IDEOGRAPHS}\u3000-\u303f\uff01-\uff60]+(?<![.,;:!?)]))",
@@ -23,7 +25,7 @@ _BLOCK_START = re.compile(r"^(?:\d{1,9}(?=[.)](?: |$))|(?=[#>+=\[-]))")
 
 
 def to_markdown(report: Report) -> str:
-    return "\n\n".join(_blocks(Layout(report))) + "\n"
+    return "\n\n".join(_write_page(Layout(report))) + "\n"
 
 
 def escape(text: str, *, names: bool = True) -> str:
@@ -34,7 +36,7 @@ def escape(text: str, *, names: bool = True) -> str:
     """
     pieces: list[str] = []
     reached = 0
-    for start, end in _code(text) if names else map(re.Match.span, _ADDRESS.finditer(text)):
+    for start, end in _find_code(text) if names else map(re.Match.span, _ADDRESS.finditer(text)):
         if pieces and start == reached:  # two spans that touch would not close
             pieces[-1] += text[start:end]
         else:
@@ -50,96 +52,148 @@ def escape(text: str, *, names: bool = True) -> str:
     return "`".join(pieces)
 
 
-def _code(text: str) -> Iterator[tuple[int, int]]:
+def _find_code(text: str) -> Iterator[tuple[int, int]]:
     reached = 0
     for address in _ADDRESS.finditer(text):
-        yield from _names(text, reached, address.start())
+        yield from _find_names(text, reached, address.start())
         yield address.span()
         reached = address.end()
-    yield from _names(text, reached, len(text))
+    yield from _find_names(text, reached, len(text))
 
 
-def _names(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+def _find_names(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     for word in _WORD.finditer(text, start, end):
         if word[0].strip("_.") and re.search(r"\b_|_\b", word[0]):
             yield word.span()
 
 
-def _blocks(layout: Layout) -> Iterator[str]:
+def _write_page(layout: Layout) -> Iterator[str]:
     page = layout.page()
-    yield _heading(0, page.title)
-    if page.question:
-        yield f"*{escape(page.question)}*"
+    yield _write_heading(0, page.title)
     for notice in page.notices:
-        yield f"> {_opening(escape(notice))}"
+        yield f"> {_escape_start(escape(notice))}"
+    if page.earlier or page.differences:
+        yield "\n".join(f"> {line}".rstrip() for line in _write_changes(layout, page))
     for part in page.parts:
-        yield _heading(part.level, part.title)
+        yield _write_heading(part.level, part.title)
         for body in part.bodies:
-            yield from _body(body)
+            yield from _write_body(body, part.level)
+    if page.limits or page.judge:
+        yield _write_heading(1, page.limits_title)
+    if page.limits:
+        yield "\n".join(f"- {_escape_start(escape(item))}" for item in page.limits[:_MAX_LIMITS])
+    if rest := page.limits[_MAX_LIMITS:]:
+        yield _escape_start(escape(layout.translate("more", count=len(rest))))
+    if page.judge:
+        yield _escape_start(escape(page.judge))
     if page.entries:
-        yield _heading(1, page.sources_title)
-        yield from map(_entry, page.entries)
-    if page.account or page.listings:
-        yield _heading(1, page.account_title)
-    if page.account:
-        yield _opening(escape(page.account))
-    for listing in page.listings:
-        yield _heading(2, listing.title)
-        yield _list(map(escape, listing.items[:_LISTED]))
-        if listing.items[_LISTED:]:
-            yield _opening(escape(layout.say("more", count=len(listing.items) - _LISTED)))
+        yield _write_heading(1, page.sources_title)
+        yield from map(_write_entry, page.entries)
 
 
-def _opening(line: str) -> str:
+def _write_changes(layout: Layout, page: Page) -> Iterator[str]:
+    """The sections that changed, with the sentences too if they are few."""
+    yield f"**{escape(layout.translate('changes'))}**"
+    if page.earlier:
+        yield from ("", _escape_start(escape(page.earlier)))
+    yield ""
+    is_short = sum(len(each.edits) for each in page.differences) <= _MAX_EDITS
+    for difference in page.differences:
+        yield f"- {_escape_start(escape(difference.summary))}"
+        for edit in difference.edits if is_short else ():
+            for key, text in (("before", edit.before), ("now", edit.after)):
+                if text:
+                    yield f"  - {_escape_start(escape(f'{layout.translate(key)} {text}'))}"
+
+
+def _escape_start(line: str) -> str:
     """Keep the start of a line from being read as a heading, list, quotation or definition."""
     return _BLOCK_START.sub(r"\g<0>\\", line)
 
 
-def _heading(level: int, title: str) -> str:
-    return f"{'#' * (level + 1)} " + re.sub(r"(?<!\S)(?=#+$)", r"\\", escape(title))
+def _write_heading(level: int, title: str) -> str:
+    return _write_escaped_heading(level, escape(title))
 
 
-def _list(items: Iterable[str]) -> str:
-    return "\n".join(f"- {_opening(item)}" for item in items)
+def _write_escaped_heading(level: int, title: str) -> str:
+    return f"{'#' * (level + 1)} " + re.sub(r"(?<!\S)(?=#+$)", r"\\", title)
 
 
-def _body(body: Body) -> Iterator[str]:
-    if body.caption:
-        yield f"**{escape(body.caption)}**"
+def _write_body(body: Body, level: int) -> Iterator[str]:
+    if caption := body.caption:
+        title = Run(caption.label + caption.text, bold=True)
+        yield _write_spans([Span((title,), caption.markers)])
+    lines = (_escape_start(_write_spans(row)) for row in body.rows)
     if body.kind == "paragraph":
-        yield from (_opening("".join(map(_span, row))) for row in body.rows)
+        yield from lines
+    elif body.kind == "subheading":
+        yield from (_write_escaped_heading(level + 1, _write_spans(row)) for row in body.rows)
     elif body.kind == "list":
-        yield _list("".join(map(_span, row)) for row in body.rows)
+        yield "\n".join(f"- {line}" for line in lines)
+    elif body.kind == "steps":
+        yield "\n".join(f"{number}. {line}" for number, line in enumerate(lines, body.start))
+    elif body.kind == "code":
+        code = "\n".join(row[0].text for row in body.rows)
+        fence = _make_fence(code, 3)
+        yield f"{fence}{body.language}\n{code}\n{fence}"
     else:
-        head = [map(escape, body.header), ["---"] * len(body.header)]
-        yield "\n".join(map(_table_row, [*head, *(map(_span, row) for row in body.rows)]))
+        header, *rows = ([_write_spans([cell]) for cell in r] for r in (body.header, *body.rows))
+        rule = ["---:" if numeric else "---" for numeric in body.numeric]
+        yield "\n".join(map(_write_table_row, [header, rule, *rows]))
+    if body.note:
+        yield _write_spans([body.note])
 
 
-def _table_row(cells: Iterable[str]) -> str:
+def _write_table_row(cells: Iterable[str]) -> str:
     return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
 
 
-def _span(span: Span) -> str:
-    text = span.lead + escape(span.text)
-    if span.note:
-        text += escape(span.aside)
-    if span.markers:
-        text += space_between(span.text, "") + "".join(map(_marker, span.markers))
-    return text
+def _make_fence(code: str, shortest: int) -> str:
+    return "`" * max([shortest, *(len(ticks) + 1 for ticks in re.findall("`+", code))])
 
 
-def _marker(marker: Marker) -> str:
+def _write_spans(spans: Iterable[Span]) -> str:
+    pieces: list[tuple[str, str]] = []
+    for span in spans:
+        label = span.label.rstrip()
+        pieces += [(span.lead, ""), (escape(label), "*"), (span.label[len(label) :], "")]
+        for run in span.runs:
+            pieces.append((_write_run(run), "**" if run.bold else "*" if run.italic else ""))
+        if span.markers:
+            markers = "".join(map(_write_marker, span.markers))
+            pieces.append((space_between(span.text, "") + markers, ""))
+    line = ""
+    for stars, group in groupby((piece for piece in pieces if piece[0]), lambda piece: piece[1]):
+        inner = ""
+        for text, _ in group:
+            inner = _append(inner, text)
+        line = _append(line, f"{stars}{inner}{stars}")
+    return line
+
+
+def _append(line: str, piece: str) -> str:
+    """Join two pieces, with a space where CommonMark would not see a delimiter without one."""
+    closing = re.search(r"[\W_](?<!\\)\*+$", line[-3:].replace("**", "*")) and piece[0].isalnum()
+    opening = re.match(r"\*+(?!\*)[\W_]", piece) and line[-1:].isalnum()
+    touching = piece[0] in "`*" and line.endswith(piece[0])
+    return f"{line} {piece}" if closing or opening or touching else line + piece
+
+
+def _write_run(run: Run) -> str:
+    if run.link:
+        return f"<{run.link}>"
+    if not run.code:
+        return escape(run.text)
+    fence, pad = _make_fence(run.text, 1), " " if "`" in run.text else ""
+    return f"{fence}{pad}{run.text}{pad}{fence}"
+
+
+def _write_marker(marker: Marker) -> str:
     """A marker that held code would not be read as one."""
     place = escape(marker.place.replace("[", "(").replace("]", ")"), names=False)
     return f"[{marker.number}, {place}]" if place else f"[{marker.number}]"
 
 
-def _entry(entry: Entry) -> str:
-    return " · ".join([f"[{entry.number}] {escape(entry.title)}", *map(_detail, entry.details)])
-
-
-def _detail(detail: Detail) -> str:
-    """A local file is named but not linked, since the report may be handed on."""
-    if detail.link.startswith("http"):
-        return f"<{detail.link}>"
-    return escape(detail.text) + "".join(map(_marker, detail.markers)) + escape(detail.after)
+def _write_entry(entry: Entry) -> str:
+    pieces = [escape(entry.title), *map(_write_spans, entry.details)]
+    return f"[{entry.number}] " + " · ".join(filter(None, pieces))

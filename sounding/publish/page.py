@@ -1,13 +1,14 @@
-"""A report as its reader meets it, in plain text. Markdown, HTML, PDF and DOCX all draw this."""
+"""The view model of a report. Markdown, HTML, PDF and DOCX all draw this."""
 
 from dataclasses import dataclass
+
+from sounding.domain.report import BlockKind, Edit, Plot
 
 
 @dataclass(frozen=True)
 class Marker:
     number: int
     place: str
-    evidence: tuple[str, ...]
 
     @property
     def text(self) -> str:
@@ -15,39 +16,71 @@ class Marker:
 
 
 @dataclass(frozen=True)
-class Span:
-    """One sentence. A linking sentence has no verdict."""
+class Run:
+    """A stretch of text in one style."""
 
-    id: str
-    lead: str
-    """The space, if any, that parts it from the sentence before."""
     text: str
-    verdict: str
-    note: str
-    """The word that marks analysis."""
-    aside: str
-    """The same word in brackets, for formats without colour."""
-    markers: tuple[Marker, ...]
+    bold: bool = False
+    code: bool = False
+    italic: bool = False
+    link: str = ""
 
 
 @dataclass(frozen=True)
-class Bar:
-    """A chart's bar, as fractions of the width. `zero` is where the axis stands."""
+class Span:
+    """A sentence, cell or caption, followed by its markers."""
 
-    start: float
-    length: float
-    zero: float
+    runs: tuple[Run, ...] = ()
+    markers: tuple[Marker, ...] = ()
+    lead: str = ""
+    """The space, if any, between it and the sentence before."""
+    label: str = ""
+    """Words that introduce an illustration or the user's own statement, with their space."""
+    id: str = ""
+    kind: str = "link"
+    verdict: str = ""
+    """Empty unless it is a claim."""
+    evidence: tuple[str, ...] = ()
+    premises: tuple[str, ...] = ()
+    arithmetic: tuple[str, ...] = ()
+
+    @property
+    def text(self) -> str:
+        return "".join(run.text for run in self.runs)
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    values: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Chart:
+    plot: Plot
+    axis: str
+    """The name of the column of labels."""
+    labels: tuple[str, ...]
+    series: tuple[Series, ...]
+    """For a scatter plot, the first is x."""
 
 
 @dataclass(frozen=True)
 class Body:
-    """One block. A chart has a bar for each row."""
+    """One block. A chart is also a table."""
 
-    kind: str
+    kind: BlockKind
     rows: tuple[tuple[Span, ...], ...]
-    caption: str = ""
-    header: tuple[str, ...] = ()
-    bars: tuple[Bar, ...] = ()
+    caption: Span | None = None
+    note: Span | None = None
+    """A line below it, which gives its source or says that it is an example."""
+    header: tuple[Span, ...] = ()
+    numeric: tuple[bool, ...] = ()
+    """Which columns hold only figures."""
+    start: int = 1
+    """The number of the first step."""
+    language: str = ""
+    chart: Chart | None = None
 
 
 @dataclass(frozen=True)
@@ -59,42 +92,37 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Detail:
-    """A piece of a bibliography entry, which may be a link."""
-
-    text: str
-    link: str = ""
-    markers: tuple[Marker, ...] = ()
-    """A calculation's inputs, which stand between `text` and `after`."""
-    after: str = ""
-
-
-@dataclass(frozen=True)
 class Entry:
+    """One source in the bibliography."""
+
     number: int
     title: str
-    details: tuple[Detail, ...]
+    """Empty if a citation style has put the whole entry in `details`."""
+    details: tuple[tuple[Span, ...], ...]
     listing: str = ""
     """A calculation's inputs, code and result."""
 
 
 @dataclass(frozen=True)
-class Listing:
-    title: str
-    items: tuple[str, ...]
+class Difference:
+    """What happened to one section since the earlier report."""
+
+    summary: str
+    edits: tuple[Edit, ...]
 
 
 @dataclass(frozen=True)
 class Page:
     title: str
-    question: str
-    """Empty when the title already is the question."""
     date: str
     notices: tuple[str, ...]
+    earlier: str
+    """The line that names the earlier report."""
+    differences: tuple[Difference, ...]
     parts: tuple[Part, ...]
+    limits_title: str
+    limits: tuple[str, ...]
+    judge: str
+    """The sentence on who judged support."""
     sources_title: str
     entries: tuple[Entry, ...]
-    account_title: str
-    account: str
-    listings: tuple[Listing, ...]
-    """Assumptions, then gaps."""

@@ -4,9 +4,11 @@ import json
 
 from sounding.domain.citations import Bibliography
 from sounding.domain.report import Report
+from sounding.publish.privacy import redact
 
 
 def to_json(report: Report) -> str:
+    report = redact(report)
     numbers = Bibliography(report).numbers
     record = report.model_dump()
     for source in record["sources"]:
@@ -18,6 +20,7 @@ def to_json(report: Report) -> str:
             "text": claim.text,
             "verdict": claim.verdict,
             "evidence": claim.evidence,
+            "premises": claim.premises,
         }
         for section, claim in report.claims()
     ]

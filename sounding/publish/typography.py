@@ -35,14 +35,8 @@ def space_between(before: str, after: str) -> str:
     return "" if _UNSPACED.search(before.rstrip("”’")[-1:] + after.lstrip("“‘")[:1]) else " "
 
 
-def quoted(text: str, language: str) -> str:
-    opening, closing = _QUOTATION_MARKS.get(base_language(language), ("“", "”"))
-    return f"{opening}{text}{closing}"
-
-
-def aside(word: str) -> str:
-    """A word in brackets, to follow a sentence."""
-    return f"（{word}）" if _UNSPACED.match(word) else f" ({word})"
+def quotation_marks(language: str) -> tuple[str, str]:
+    return _QUOTATION_MARKS.get(base_language(language), ("“", "”"))
 
 
 def colon(language: str) -> str:

@@ -6,8 +6,7 @@ const contents = document.querySelector("#contents details");
 let current = null;
 
 function evidenceOf(element) {
-  const cites = element.matches(".cite") ? [element] : [...element.querySelectorAll(".cite")];
-  return cites.flatMap((cite) => cite.dataset.evidence.split(" "));
+  return element.closest(".claim").dataset.evidence.split(" ");
 }
 
 // The passage that was asked for comes first; a calculation's inputs come last.
