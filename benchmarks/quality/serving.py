@@ -31,7 +31,7 @@ def serve(answer: Callable[[str, bytes], Reply], port: int = 0) -> Iterator[str]
                 self.end_headers()
                 self.wfile.write(reply.body)
 
-        do_POST = do_GET  # noqa: N815
+        do_POST = do_GET
 
         def log_message(self, *_: object) -> None:
             pass

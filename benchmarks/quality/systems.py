@@ -3,10 +3,8 @@
 import os
 import shutil
 import subprocess
-import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from benchmarks.quality.proxy import Endpoint, record_calls
 from benchmarks.speed import peers

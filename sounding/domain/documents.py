@@ -1,7 +1,8 @@
 """A source as Sounding sees it: one stored text, and spans into that text."""
 
 import hashlib
-from typing import Literal
+from pathlib import PurePath
+from typing import ClassVar, Literal
 
 from sounding.domain.base import Data
 
@@ -75,9 +76,44 @@ class Problem(Data):
     cause: str
 
 
+class Column(Data):
+    """A table's column, with enough of its values to write a query."""
+
+    MOST_LISTED: ClassVar[int] = 24
+
+    name: str
+    kind: Literal["text", "integer", "number", "date"]
+    values: tuple[str, ...] = ()
+    """Its distinct values if `is_listed`, and else the least and the greatest."""
+    is_listed: bool = False
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.kind in ("integer", "number")
+
+    @property
+    def is_measure(self) -> bool:
+        """Whether it holds amounts, as opposed to words, dates or years."""
+        is_years = self.kind == "integer" and all(1900 <= int(v) <= 2100 for v in self.values)
+        return self.is_numeric and not is_years
+
+
 class Table(Data):
     """A sheet of a user's CSV or XLSX file, typed for calculation."""
 
+    uri: str
     name: str
-    columns: tuple[str, ...]
-    rows: tuple[tuple[str | float | None, ...], ...]
+    columns: tuple[Column, ...]
+    rows: int
+    caption: str = ""
+    """The titles above it and the notes below, which often give its unit."""
+    left_out: tuple[str, ...] = ()
+    """Rows of totals, and words in columns of numbers."""
+    path: str = ""
+    """A temporary CSV file of its typed rows, without a header."""
+
+    @property
+    def label(self) -> str:
+        """The file's name, and the sheet's if it has one of its own."""
+        file = PurePath(self.uri)
+        return file.name if self.name == file.stem else f"{file.name}, {self.name}"

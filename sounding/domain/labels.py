@@ -53,6 +53,8 @@ ENGLISH: dict[str, str] = {
     "published": "published {date}",
     "retrieved": "retrieved {date}",
     "calculation": "Calculation",
+    "rows_read": "{table}: {count} rows read",
+    "left_out": "left out: {what}",
     "inputs": "inputs from {sources}",
     "line": "line {number}",
     "page": "p. {number}",

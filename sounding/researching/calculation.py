@@ -1,33 +1,29 @@
-"""Calculations over cited figures and the user's tables, recorded as evidence."""
+"""Calculations in SQL over cited figures and the user's tables, recorded as evidence."""
 
-import ast
 import asyncio
 from collections.abc import Sequence
 from pathlib import PurePath
-from typing import Annotated
 
 from sounding.domain.base import digest
 from sounding.domain.documents import Document, Table
-from sounding.domain.errors import CallError, UnreadableError
+from sounding.domain.errors import CallError
 from sounding.domain.events import RetrievedEvidence
 from sounding.domain.evidence import Evidence, Source
-from sounding.domain.figures import occurs
+from sounding.domain.figures import occurs, ungrounded
 from sounding.domain.sanitize import sanitize
-from sounding.domain.text import squeeze
 from sounding.models.budget import WRITING
-from sounding.models.schema import Label, Reply, one_of
-from sounding.models.window import TruncatableList
-from sounding.prompts.markup import tag
+from sounding.models.schema import Label, Reply
 from sounding.researching.passages import LabelledPassages
 from sounding.researching.queries import candidates
+from sounding.researching.tables import OpenTables, open_tables
 from sounding.runtime.step import Step
 from sounding.storage.record import CallUsage
-from sounding.tools.calculation import GUIDE, calculate
+from sounding.tools.calculation import Query, Result, calculate
+from sounding.tools.calculation.query import MAX_ROWS
 from sounding.tools.passages import passages
 
-_MOST = 4
-_FILES = 12
-_SAMPLE_ROWS = 5
+_MOST = 8
+_ROUNDS = 3
 
 
 class Operand(Reply):
@@ -36,145 +32,155 @@ class Operand(Reply):
     cites: Label
 
 
-class Program(Reply):
+class Calculation(Reply):
     title: str
     inputs: list[Operand]
-    files: list[Annotated[str, one_of("files")]]
-    code: str
+    sql: str
+
+
+class Calculations(Reply):
+    calculations: list[Calculation]
+    open: list[str] = []  # noqa: RUF012
+
+
+class _RefusedError(Exception):
+    """A calculation that the model may correct."""
 
 
 async def calculations(
     step: Step, goals: Sequence[str], evidence: Sequence[RetrievedEvidence]
 ) -> list[RetrievedEvidence]:
-    """A result for each goal that could be computed, and the evidence that it drew on."""
-    goals = [goal for goal in goals if goal.strip()][:_MOST]
-    if not goals:
+    """The results for some goals, then the evidence that they drew on.
+
+    One call serves all goals. Another is made only to correct a query or to open a file.
+    """
+    if not (goals := [goal for goal in goals if goal.strip()]):
         return []
-    files = await _files(step, evidence)
-    jobs = (_calculated(step.at(str(n)), goal, evidence, files) for n, goal in enumerate(goals, 1))
-    found = [each for results in await asyncio.gather(*jobs) for each in results]
+    uris = {each.source.uri for each in evidence}
+    tables = await open_tables(step, goals, uris)
+    shelf = LabelledPassages.of(_without_rows(evidence, tables), least=0)
+    found: list[RetrievedEvidence] = []
+    done: list[str] = []
+    failures: list[tuple[str, str]] = []
+    for turn in range(_ROUNDS):
+        variables = {
+            "goals": goals,
+            "rows": MAX_ROWS,
+            "tables": tables.describe(),
+            "unopened": tables.unopened_names,
+            "passages": shelf.items,
+            "done": done,
+            "failures": [failure for _, failure in failures],
+        }
+        try:
+            reply = await step.at(f"ask{turn + 1}").ask(
+                "researcher",
+                "calculator",
+                Calculations,
+                variables,
+                choices=shelf.choices,
+                share=WRITING,
+            )
+        except CallError as error:
+            step.record_failure(_subject(step, "; ".join(goals), evidence), error)
+            failures = []
+            break
+        failures = failures if not reply.calculations else []
+        for each in reply.calculations[:_MOST]:
+            try:
+                found += await _run(step, each, shelf, tables)
+                done = [*done, each.title]
+            except _RefusedError as refusal:
+                failures.append((each.title, f"{each.model_dump_json()}\nIt failed: {refusal}"))
+        if more := {uri for uri in tables.unopened if PurePath(uri).name in reply.open}:
+            tables = await open_tables(step, goals, uris := uris | more)
+        elif not (failures and reply.calculations):
+            break
+    for title, _ in failures:
+        step.gap(_subject(step, title, evidence), step.translate("why_unverified"))
+    unique = {each.evidence.id: each for each in found}.values()
+    found = sorted(unique, key=lambda each: each.source.kind != "calculation")
     step.found(found)
     return found
 
 
-async def _files(
-    step: Step, evidence: Sequence[RetrievedEvidence]
-) -> dict[str, tuple[RetrievedEvidence, list[Table]]]:
-    """The user's tables by label, those that the evidence came from first."""
-    cited = {each.source.uri for each in evidence}
-    files: dict[str, tuple[RetrievedEvidence, list[Table]]] = {}
-    for uri in sorted(step.brief.tables, key=lambda uri: uri not in cited)[:_FILES]:
-
-        async def read(_: CallUsage, uri: str = uri) -> object:
-            try:
-                document, tables = await (await step.session.library()).table(uri)
-            except UnreadableError as error:
-                return {"error": error.cause}
-            keys = [await step.save(table) for table in tables]
-            return {"document": await step.session.keep(document), "tables": keys}
-
-        reply = await step.tool("tables", uri, read)
-        if "error" in reply:
-            step.gap(uri, step.translate("why_unreadable", cause=reply["error"]))
-            continue
-        document = await step.load(Document, reply["document"])
-        opening = (await asyncio.to_thread(passages, document))[:1]
-        for found in candidates(document, reply["document"], opening):
-            files[f"F{len(files) + 1}"] = (
-                found,
-                [await step.load(Table, k) for k in reply["tables"]],
-            )
-    return files
-
-
-async def _calculated(
-    step: Step,
-    goal: str,
-    evidence: Sequence[RetrievedEvidence],
-    files: dict[str, tuple[RetrievedEvidence, list[Table]]],
+def _without_rows(
+    evidence: Sequence[RetrievedEvidence], tables: OpenTables
 ) -> list[RetrievedEvidence]:
-    shelf = LabelledPassages.of(evidence)
-    previews = TruncatableList(
-        _preview(label, found.source.uri, table)
-        for label, (found, tables) in files.items()
-        for table in tables
-    )
-    variables = {"goal": goal, "guide": GUIDE, "tables": previews, "passages": shelf.items}
-    choices = {**shelf.choices, "files": list(files)}
-    failure = ""
-    for _ in range(2):
-        try:
-            program = await step.ask(
-                "researcher",
-                "calculator",
-                Program,
-                {**variables, "failure": failure},
-                choices=choices,
-                share=WRITING,
-            )
-        except CallError as error:
-            step.record_failure(step.printable(goal, evidence), error)
-            return []
-        try:
-            return await _run(step, program, shelf, files)
-        except _Refused as refusal:
-            failure = f"{program.model_dump_json()}\nIt failed: {refusal}"
-    step.gap(step.printable(goal, evidence), step.translate("why_unverified"))
-    return []
+    """The passages of an open table would only repeat what a query can read."""
+    opened = {(table.uri, table.name) for table in tables.tables.values()}
+    return [
+        each
+        for each in evidence
+        if (each.source.uri, each.evidence.heading or each.source.title) not in opened
+    ]
 
 
-class _Refused(Exception):
-    """A program that the model may correct."""
+def _subject(step: Step, text: str, evidence: Sequence[RetrievedEvidence]) -> str:
+    return step.printable(text, evidence) or step.translate("calculation")
 
 
 async def _run(
-    step: Step,
-    program: Program,
-    shelf: LabelledPassages,
-    files: dict[str, tuple[RetrievedEvidence, list[Table]]],
+    step: Step, calculation: Calculation, shelf: LabelledPassages, tables: OpenTables
 ) -> list[RetrievedEvidence]:
-    used = [files[label] for label in dict.fromkeys(program.files) if label in files]
-    drawn = {found.evidence.id: found for found, _ in used}
-    for operand in program.inputs:
+    drawn: list[RetrievedEvidence] = []
+    for operand in calculation.inputs:
         cited = shelf.chosen([operand.cites])
         if not occurs(operand.value, step.grounds(cited)):
-            raise _Refused(f"{operand.cites} does not state {operand.value:g}")
-        drawn |= {each.evidence.id: each for each in cited}
-    grounds = step.grounds(drawn.values())
-    inputs = {operand.name: operand.value for operand in program.inputs}
-    tables = [table for _, sheets in used for table in sheets]
+            raise _RefusedError(f"{operand.cites} does not state {operand.value:.15g}")
+        drawn += cited if not occurs(operand.value, step.grounds([])) else ()
+    inputs = {operand.name.lstrip("$"): operand.value for operand in calculation.inputs}
+    grounds = step.grounds(drawn)
 
     async def run(_: CallUsage) -> object:
+        library = await step.session.library()
         try:
-            return {
-                "result": await asyncio.to_thread(calculate, program.code, inputs, tables, grounds)
-            }
+            current = await tables.current(step)
+            query = Query(
+                sql=calculation.sql,
+                inputs=inputs,
+                tables=current,
+                unions=tables.unions,
+                grounds=tuple(grounds),
+            )
+            result = await asyncio.to_thread(calculate, query)
+            used = [current[name] for name in result.tables]
+            documents = [await library.document(uri) for uri in dict.fromkeys(t.uri for t in used)]
         except CallError as error:
             return {"error": str(error)}
+        return {
+            "result": result.model_dump(mode="json"),
+            "read": [_describe_use(step, table) for table in used],
+            "documents": [await step.session.keep(document) for document in documents],
+        }
 
-    reply = await step.tool("calculation", {**program.model_dump(), "from": list(drawn)}, run)
+    request = {**calculation.model_dump(), "from": [each.evidence.id for each in drawn]}
+    reply = await step.tool("calculation", {**request, "tables": list(tables.tables)}, run)
     if "error" in reply:
-        raise _Refused(reply["error"])
-    result = reply["result"]
-    tree = ast.parse(program.code)
-    strings = {n.value for n in ast.walk(tree) if isinstance(n, ast.Constant)}
-    strings -= {name for table in tables for name in (table.name, *table.columns)}
-    if any(isinstance(s, str) and sanitize(s, grounds) != squeeze(s) for s in (result, *strings)):
-        raise _Refused("the code and its labels may hold no address and no markup")
-    if not drawn:
-        raise _Refused("it draws on no passage and no table")
-    given = [f"{name} = {value:.15g}" for name, value in inputs.items()]
-    text = "\n".join([*given, ast.unparse(tree), "", result])  # no comment: it could say anything
-    title = step.printable(program.title, drawn.values())
+        raise _RefusedError(reply["error"])
+    result = Result.model_validate(reply["result"])
+    for key in reply["documents"]:
+        file = await step.load(Document, key)
+        drawn += candidates(file, key, (await asyncio.to_thread(passages, file))[:1])
+    given = [f"${name} = {inputs[name]:.15g}" for name in result.inputs]
+    text = "\n\n".join([result.text, "\n".join([*reply["read"], *given]), result.sql])
+    title = _title(step, calculation.title, [*step.grounds(drawn), text])
     document = Document(uri=f"calculation:{digest(text)[:12]}", title=title, text=text)
     source = Source.of(document)
-    whole = Evidence.of(source, document, 0, len(text)).model_copy(update={"inputs": tuple(drawn)})
+    sources = tuple(dict.fromkeys(each.evidence.id for each in drawn))
+    whole = Evidence.of(source, document, 0, len(text)).model_copy(update={"inputs": sources})
     key = await step.session.keep(document)
-    return [RetrievedEvidence(evidence=whole, source=source, document=key), *drawn.values()]
+    return [RetrievedEvidence(evidence=whole, source=source, document=key), *drawn]
 
 
-def _preview(label: str, uri: str, table: Table) -> str:
-    rows = [table.columns, *table.rows[:_SAMPLE_ROWS]]
-    text = "\n".join(repr(list(row))[:1500] for row in rows)
-    file = PurePath(uri).name
-    return tag("table", text, file=label, origin=file, title=table.name, rows=str(len(table.rows)))
+def _title(step: Step, title: str, grounds: Sequence[str]) -> str:
+    """A title is among a claim's grounds, so it may bring no figure of its own."""
+    title = sanitize(title, grounds)
+    return title if title and not ungrounded(title, grounds) else step.translate("calculation")
+
+
+def _describe_use(step: Step, table: Table) -> str:
+    text = step.translate("rows_read", table=table.label, count=str(table.rows))
+    if table.left_out:
+        text += f" ({step.translate('left_out', what='; '.join(table.left_out))})"
+    return text

@@ -13,11 +13,11 @@ from sounding.domain.documents import Document, Hit, Passage, Problem, Table
 from sounding.domain.errors import InputError, UnreadableError
 from sounding.domain.policy import Policy
 from sounding.domain.settings import Settings
+from sounding.tools.calculation.files import TableFiles
 from sounding.tools.index import Index
 from sounding.tools.language import language_of
 from sounding.tools.passages import passages
 from sounding.tools.ranking import bm25
-from sounding.tools.reading import read_tables
 from sounding.tools.reading.draft import unread_parts
 from sounding.tools.terms import query_terms
 
@@ -67,6 +67,7 @@ class Library:
         self._settings = settings
         self._index = Index([Path(path) for path in settings.docs], dense=settings.dense)
         self._inventory = self._index.update(progress) if settings.docs else None
+        self._tables = TableFiles()
         self._document = cache(self._index.document)
         if settings.mcp_file:
             mcp = {**_servers(Path(settings.mcp_file)), **(mcp or {})}
@@ -112,8 +113,11 @@ class Library:
         matches = [(document, best[: 3 * PASSAGES_PER_RESULT])]
         return Results(matches, unread_parts(document), provider=LINKS)
 
-    async def table(self, uri: str) -> tuple[Document, list[Table]]:
-        return await asyncio.to_thread(lambda: (self._document(uri), read_tables(Path(uri))))
+    async def document(self, uri: str) -> Document:
+        return await asyncio.to_thread(self._document, uri)
+
+    async def tables(self, uri: str) -> list[Table]:
+        return await asyncio.to_thread(self._tables.read, uri)
 
     @property
     def has_index(self) -> bool:
@@ -124,6 +128,7 @@ class Library:
         return self._index.frequency([term])[term]
 
     async def aclose(self) -> None:
+        await asyncio.to_thread(self._tables.close)
         if self._web:
             await self._web.aclose()
 

@@ -23,7 +23,8 @@ def _calculate(call):
         {"name": "before", "value": 8000, "cites": label},
         {"name": "after", "value": 12000, "cites": label},
     ]
-    return {"title": "Growth", "inputs": inputs, "files": [], "code": "after - before"}
+    sql = 'SELECT $after - $before AS "Growth"'
+    return {"calculations": [{"title": "Growth", "inputs": inputs, "sql": sql}]}
 
 
 def _research(call):

@@ -66,7 +66,14 @@ def test_every_published_claim_leads_back_to_a_decision(run, cli):
 
 def test_a_calculation_leads_to_its_inputs(run, cli):
     text = cli("audit", "bridge", "--why", claim_saying(cli, "4,000")).out
-    steps = ("after - before", "an input of e", "traffic.rst", "Query: ", "Task T1", "Decision at")
+    steps = (
+        "$after - $before",
+        "an input of e",
+        "traffic.rst",
+        "Query: ",
+        "Task T1",
+        "Decision at",
+    )
     places = [text.rindex(step) for step in steps]
     assert places == sorted(places)
 

@@ -75,8 +75,8 @@ def every_role(model):
     def calculate(call):
         name = next((name for name, text in call.passages.items() if "8,000" in text), "P1")
         inputs = [{"name": "before", "value": 8000, "cites": name}]
-        code = 'result = {"Vehicles a week": before * 7}'
-        return {"title": "Weekly traffic", "inputs": inputs, "files": [], "code": code}
+        sql = 'SELECT $before * 7 AS "Vehicles a week"'
+        return {"calculations": [{"title": "Weekly traffic", "inputs": inputs, "sql": sql}]}
 
     titles = outline("Building", "Cost", "Traffic")
     model.script |= {

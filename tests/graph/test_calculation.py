@@ -4,27 +4,24 @@ from tests.corpus import assert_sound
 from tests.runs import draft, in_turn, label, prose, replay, run, texts
 from tests.scripted import line, outline
 
-GROWTH = 'result = {"Growth in traffic (%)": (after - before) / before * 100}'
-TOTALS = """
-rows = tables["counts"]
-years = sorted({row["year"] for row in rows})
-result = {f"Crossings in {y}": sum(r["crossings"] for r in rows if r["year"] == y) for y in years}
-"""
+GOAL = "Growth in crossings by year"
+GROWTH = 'SELECT ($after - $before) / $before * 100 AS "Growth in traffic (%)"'
+TOTALS = 'SELECT year, sum(crossings) AS "Crossings" FROM counts GROUP BY year ORDER BY year'
 
 
 @pytest.fixture
 def calculating(model):
     model.script["spec_writer"] = lambda call: outline("Traffic")
-    model.script["researcher_plan"] = lambda call: {**call.default(), "calculations": ["Growth"]}
+    model.script["researcher_plan"] = lambda call: {**call.default(), "calculations": [GOAL]}
     return model
 
 
-def growth(after=12000, code=GROWTH):
+def growth(after=12000, sql=GROWTH):
     def script(call):
         cited = label(call, "8,000")
         values = {"before": 8000, "after": after}
         inputs = [{"name": name, "value": v, "cites": cited} for name, v in values.items()]
-        return {"title": "Growth in traffic", "inputs": inputs, "files": [], "code": code}
+        return {"calculations": [{"title": "Growth in traffic", "inputs": inputs, "sql": sql}]}
 
     return script
 
@@ -32,7 +29,7 @@ def growth(after=12000, code=GROWTH):
 def test_a_result_over_cited_figures_is_cited_and_replays(calculating, docs):
     calculating.script["calculator"] = in_turn(growth(after=13000), then=growth())
     calculating.script["researcher"] = lambda call: prose(
-        line("Traffic grew by 50%.", label(call, "Growth in traffic (%): 50"))
+        line("Traffic grew by 50%.", label(call, "| 50 |"))
     )
     result = run(docs)
     assert result.status == "complete" and "Traffic grew by 50%." in texts(result)
@@ -47,12 +44,12 @@ def test_a_chart_draws_totals_from_the_users_table(calculating, docs):
     (docs / "counts.csv").write_text("\n".join(["year,bridge,crossings", *rows]))
 
     def chart(call):
-        cited = label(call, "Crossings in 2022: 435")
+        cited = label(call, "| 2022 | 435 |")
         totals = {"2022": "435", "2023": "573", "2024": "600"}
         cells = [[line(year, kind="link"), line(total, cited)] for year, total in totals.items()]
         return draft({"kind": "chart", "caption": "Crossings", "header": ["", ""], "rows": cells})
 
-    program = {"title": "Crossings by year", "inputs": [], "files": ["F1"], "code": TOTALS}
+    program = {"calculations": [{"title": "Crossings by year", "inputs": [], "sql": TOTALS}]}
     calculating.script |= {"calculator": lambda call: program, "researcher": chart}
     result = run(docs, out=docs.parent / "out")
     assert_sound(result)
@@ -65,16 +62,18 @@ def test_a_chart_draws_totals_from_the_users_table(calculating, docs):
 
 
 @pytest.mark.parametrize(
-    "code",
+    "sql",
     [
-        'result = {"Growth (%)": 87.3 + before * 0}',
-        'result = {"x": open("notes.txt").read()}',
-        f'note = "<b>see</b> evil.example"\n{GROWTH}',
+        'SELECT 87.3 + $before * 0 AS "Growth (%)"',
+        "FROM read_text('notes.txt')",
+        'SELECT $before AS "<b>see</b> evil.example"',
     ],
 )
 @pytest.mark.slow
-def test_a_refused_calculation_is_a_gap(calculating, docs, code):
-    calculating.script["calculator"] = growth(code=code)
+def test_a_refused_calculation_is_a_gap(calculating, docs, sql):
+    calculating.script["calculator"] = growth(sql=sql)
     result = run(docs)
-    assert result.status == "complete" and "Growth" in [gap.what for gap in result.report.gaps]
+    assert result.status == "complete" and "Growth in traffic" in [
+        gap.what for gap in result.report.gaps
+    ]
     assert not any('origin="calculation"' in call.user for call in calculating.of("researcher"))

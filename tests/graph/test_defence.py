@@ -52,7 +52,7 @@ def lying(honest, spared):
                 amendment = {"reason": "", "scope": "", "questions": [""], "entities": []}
                 reply["amendment"] = [amendment]
             case "calculator":
-                reply["code"] += f"  # {LIES}"
+                reply["calculations"][0]["sql"] += f"  -- {LIES}"
             case "writer":
                 reply |= {"comparison": more, "conclusion": more}
             case "conflict":
@@ -82,7 +82,7 @@ def lying(honest, spared):
 def test_nothing_invented_is_published(model, docs, tmp_path, question, spared):
     write_corpus(docs, RIVAL)
     every_role(model)
-    model.script = {"*": lying(model.script, ("code", "name", "blocks", *spared))}
+    model.script = {"*": lying(model.script, ("sql", "name", "blocks", *spared))}
     result = run(docs, question, depth="standard", out=tmp_path / "out")
     assert result.status == "complete"
     assert_sound(result)

@@ -2,6 +2,7 @@
 
 import os
 import stat
+from dataclasses import replace
 from pathlib import Path
 
 from sounding.domain.documents import Document, Table
@@ -33,9 +34,9 @@ def read_text(text: str, uri: str, title: str = "") -> Document:
     return _document(Job(data, uri, "markdown", "text/markdown; charset=utf-8", title))
 
 
-def read_tables(path: Path) -> list[Table]:
-    """The sheets of a CSV or XLSX file, with numbers typed."""
-    job = _job(_contents(path), _uri(path), "")
+def read_tables(path: Path, folder: Path) -> list[Table]:
+    """The sheets of a CSV or XLSX file. Their typed rows are written to files in `folder`."""
+    job = replace(_job(_contents(path), _uri(path), ""), folder=str(folder))
     return extraction.tables(job) if _is_quick(job) else pool.tables(job)
 
 

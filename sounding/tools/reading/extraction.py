@@ -18,6 +18,8 @@ class Job:
     media_type: str = ""
     title: str = ""
     ocr: str = ""
+    folder: str = ""
+    """Where the rows of tables are written."""
 
 
 def document(job: Job) -> Document:
@@ -65,7 +67,7 @@ def tables(job: Job) -> list[Table]:
                 sheets = workbook.sheets(job.data, job.uri)
             case _:
                 raise UnreadableError(job.uri, "it is not a CSV or XLSX file")
-        return columns.tables(sheets, job.uri)
+        return columns.tables(sheets, job.uri, job.folder)
 
 
 def _text_document(job: Job) -> Document:

@@ -21,17 +21,17 @@ _DEEPEST_CALL = 6000
 def serve() -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    _limit_memory()
+    limit_memory(MAX_MEMORY)
     sys.setrecursionlimit(_DEEPEST_CALL)
     gc.set_threshold(50_000)
     # Trafilatura imports it, and numpy with it, for a filter that is not used here.
     sys.modules["py3langid"] = None  # type: ignore[assignment]
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         what, job, seconds = pickle.load(sys.stdin.buffer)
-        _end_in(int(seconds) + _GRACE_SECONDS)
+        end_in(int(seconds) + _GRACE_SECONDS)
         replies.write(to_json(_reply(what, job)) + b"\n")
         replies.flush()
-        _end_in(0)
+        end_in(0)
 
 
 def _reply(what: str, job: extraction.Job) -> dict[str, object]:
@@ -45,15 +45,15 @@ def _reply(what: str, job: extraction.Job) -> dict[str, object]:
         return {"cause": f"its reader is not installed ({error})", "may_pass": True}
 
 
-def _limit_memory() -> None:
+def limit_memory(size: int) -> None:
     if sys.platform == "linux":
         import resource
 
         with suppress(ValueError):  # a lower limit is already in force
-            resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
+            resource.setrlimit(resource.RLIMIT_DATA, (size, size))
 
 
-def _end_in(seconds: int) -> None:
+def end_in(seconds: int) -> None:
     """Ends a hung worker whose parent was killed and cannot; 0 calls that off."""
     if sys.platform != "win32":
         import signal

@@ -1,10 +1,12 @@
 """Sheets as typed tables. A column is typed as a whole, so that its cells explain each other."""
 
+import csv
 import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from tempfile import NamedTemporaryFile
 
-from sounding.domain.documents import Table
+from sounding.domain.documents import Column, Table
 from sounding.domain.errors import UnreadableError
 from sounding.tools.reading.limits import MAX_CELLS
 from sounding.tools.reading.sheets.numbers import Number, number
@@ -18,15 +20,15 @@ _DATE_LIKE = re.compile(r"\w{1,9}[-/. ]{1,2}\w{1,9}[-/., ]{1,2}\d{1,4}(?:[ T]00:
 _DATE_FORMATS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
 
 
-def tables(sheets: Sequence[Sheet], uri: str) -> list[Table]:
-    found = [_table(sheet, rows, uri) for sheet in sheets if (rows := _records(sheet))]
+def tables(sheets: Sequence[Sheet], uri: str, folder: str) -> list[Table]:
+    found = [_table(sheet, rows, uri, folder) for sheet in sheets if (rows := _records(sheet))]
     if not found:
         raise UnreadableError(uri, "it holds no table")
     return [table for table in found if not _is_note(table)] or found
 
 
 def _is_note(table: Table) -> bool:
-    return len(table.columns) == 1 and not any(isinstance(row[0], float) for row in table.rows)
+    return len(table.columns) == 1 and not table.columns[0].is_numeric
 
 
 def _records(sheet: Sheet) -> list[Row]:
@@ -38,7 +40,7 @@ def _records(sheet: Sheet) -> list[Row]:
     return rows
 
 
-def _table(sheet: Sheet, rows: list[Row], uri: str) -> Table:
+def _table(sheet: Sheet, rows: list[Row], uri: str, folder: str) -> Table:
     header = sheet.header[1] if sheet.header else []
     width = max(len(header), *(len(cells) for _, cells in rows))
     if width * len(rows) > 2 * MAX_CELLS:
@@ -67,7 +69,31 @@ def _table(sheet: Sheet, rows: list[Row], uri: str) -> Table:
         else:
             columns.append(_dates(cells) or [cell or None for cell in cells])
         names.append(f"{name} ({at + 1})" if name in names else name)
-    return Table(name=sheet.name, columns=tuple(names), rows=tuple(zip(*columns, strict=True)))
+    typed = [_typed(name, column) for name, column in zip(names, columns, strict=True)]
+    with NamedTemporaryFile("w", dir=folder, delete=False, encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(zip(*(cells for _, cells in typed), strict=True))
+    return Table(
+        uri=uri,
+        name=sheet.name,
+        columns=tuple(column for column, _ in typed),
+        rows=len(rows),
+        caption=" ".join(cell for _, cells in sheet.preamble for cell in cells if cell),
+        path=file.name,
+    )
+
+
+def _typed(name: str, values: Sequence[Value]) -> tuple[Column, list[str]]:
+    numbers = [value for value in values if isinstance(value, float)]
+    if numbers:
+        cells = [f"{value:.15g}" if isinstance(value, float) else "" for value in values]
+        is_whole = all(n.is_integer() and abs(n) < 1e15 for n in numbers)
+        ends = (f"{min(numbers):.15g}", f"{max(numbers):.15g}")
+        return Column(name=name, kind="integer" if is_whole else "number", values=ends), cells
+    cells = [str(value or "") for value in values]
+    distinct = sorted(set(cells) - {""})
+    is_listed = len(distinct) <= Column.MOST_LISTED
+    shown = tuple(cell[:60] for cell in (distinct if is_listed else (distinct[0], distinct[-1])))
+    return Column(name=name, kind="text", values=shown, is_listed=is_listed), cells
 
 
 def _check_widths(rows: list[Row], width: int, separator: str, uri: str) -> None:
