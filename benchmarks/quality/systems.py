@@ -3,13 +3,15 @@
 import os
 import shutil
 import subprocess
+import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from benchmarks.quality.proxy import Endpoint, record_calls
+from benchmarks.quality.results import StepError
 from benchmarks.speed import peers
 
-PEER = "peer"
 PEER_PACKAGE = "open-deep-research"
 PEER_SETTINGS = {
     "ALLOW_CLARIFICATION": "false",
@@ -24,11 +26,9 @@ It has no setting for the number of queries, but adds MCP_PROMPT to each researc
 The environment overrides each of these.
 """
 _PEER_ROLES = ("SUMMARIZATION", "RESEARCH", "COMPRESSION", "FINAL_REPORT")
+RUN_ID = "quality"
+_SOUNDING_OPTIONS = ("--yes", "--run-id", RUN_ID, "--call-timeout", "86400", "--concurrency", "32")
 _ROOT = Path(__file__).parents[2]
-
-
-class RunError(Exception):
-    """A system gave no report."""
 
 
 def run_peer(question: str, folder: Path, endpoint: Endpoint, web: str, venvs: Path) -> None:
@@ -37,8 +37,24 @@ def run_peer(question: str, folder: Path, endpoint: Endpoint, web: str, venvs: P
     env |= {"SEARCH_URL": web, "TAVILY_API_KEY": "tvly-none"}
     report = _run(peers.build_command(venvs, PEER_PACKAGE, question), env, folder, endpoint)
     if not report.strip() or report.startswith("Error generating final report"):
-        raise RunError(f"{folder}: {report.strip() or 'the report is empty'}")
+        raise StepError(f"{folder}: {report.strip() or 'the report is empty'}")
     (folder / "report.md").write_text(report, "utf-8")
+
+
+def run_sounding(
+    question: str, folder: Path, endpoint: Endpoint, web: str, options: Sequence[str]
+) -> None:
+    """The folder gets the report in each format, and the stored run under `home`."""
+    env = {
+        "PYTHONPATH": str(_ROOT),
+        "SOUNDING_HOME": str(folder / "home"),
+        "SOUNDING_MODEL": endpoint.model,
+        "SOUNDING_SEARCH": "searxng",
+        "SEARXNG_URL": web,
+        "SOUNDING_ALLOW_HOSTS": urlsplit(web).hostname or "",
+    }
+    command = [sys.executable, "-m", "sounding", "research", *_SOUNDING_OPTIONS, *options]
+    _run([*command, "--out", folder, "--", question], env, folder, endpoint)
 
 
 def _run(
@@ -60,6 +76,6 @@ def _run(
             encoding="utf-8",
             check=False,
         )
-    if finished.returncode:
-        raise RunError(f"The run ended with status {finished.returncode}. See {log}.")
+    if finished.returncode and not (folder / "report.md").exists():  # a partial report counts
+        raise StepError(f"The run ended with status {finished.returncode}. See {log}.")
     return finished.stdout

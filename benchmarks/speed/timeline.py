@@ -1,23 +1,54 @@
 """What the model server's log of calls says about a run."""
 
+import json
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from os.path import commonprefix
+from typing import Any
 
-from benchmarks.speed.world import Exchange
+
+@dataclass(frozen=True)
+class Exchange:
+    job: str
+    body: dict[str, Any]
+    started: float
+    latency: float
+    output_tokens: int = 0
+
+    @property
+    def ended(self) -> float:
+        return self.started + self.latency
+
+    @property
+    def sent(self) -> str:
+        """All that a provider would count as input: tools, the reply's schema and the messages."""
+        if "input" in self.body:
+            texts = self.body["input"]
+            return texts if isinstance(texts, str) else "\n".join(texts)
+        parts = [self.body.get("tools"), self.body.get("response_format")]
+        for message in self.body["messages"]:
+            parts += [message.get("content"), message.get("tool_calls")]
+        return "\n".join(p if isinstance(p, str) else _compact(p) for p in parts if p)
 
 
-def critical_path(exchanges: Sequence[Exchange]) -> list[Exchange]:
-    """The slowest chain of calls in which each was sent after the one before was answered."""
-    chains: list[list[Exchange]] = []
-    for exchange in sorted(exchanges, key=lambda each: each.started):
-        before = (chain for chain in chains if chain[-1].ended <= exchange.started)
-        chains.append([*max(before, key=seconds, default=[]), exchange])
-    return max(chains, key=seconds)
+def _compact(value: object) -> str:
+    return json.dumps(value, separators=(",", ":"), ensure_ascii=False)
 
 
 def seconds(chain: Sequence[Exchange]) -> float:
     return sum(exchange.latency for exchange in chain)
+
+
+def critical_path(
+    exchanges: Sequence[Exchange], length: Callable[[Sequence[Exchange]], float] = seconds
+) -> list[Exchange]:
+    """The longest chain of calls in which each was sent after the one before was answered."""
+    chains: list[list[Exchange]] = []
+    for exchange in sorted(exchanges, key=lambda each: each.started):
+        before = (chain for chain in chains if chain[-1].ended <= exchange.started)
+        chains.append([*max(before, key=length, default=[]), exchange])
+    return max(chains, key=length, default=[])
 
 
 def trace(exchanges: Sequence[Exchange], started: float, count: Callable[[str], int]) -> str:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 from zlib import crc32
 
+from benchmarks.speed.timeline import Exchange
 from benchmarks.speed.workload import PAGES, results_for
 from sounding.domain.documents import Document
 from sounding.tools.reading import read_bytes
@@ -24,34 +25,6 @@ _DIMENSIONS = 256
 Body = dict[str, Any]
 Script = Callable[[Body], tuple[str, Body]]
 """From a request to the name of its job and the assistant's message."""
-
-
-@dataclass(frozen=True)
-class Exchange:
-    job: str
-    body: Body
-    started: float
-    latency: float
-    output_tokens: int = 0
-
-    @property
-    def ended(self) -> float:
-        return self.started + self.latency
-
-    @property
-    def sent(self) -> str:
-        """All that a provider would count as input: tools, the reply's schema and the messages."""
-        if "input" in self.body:
-            texts = self.body["input"]
-            return texts if isinstance(texts, str) else "\n".join(texts)
-        parts = [self.body.get("tools"), self.body.get("response_format")]
-        for message in self.body["messages"]:
-            parts += [message.get("content"), message.get("tool_calls")]
-        return "\n".join(p if isinstance(p, str) else _compact(p) for p in parts if p)
-
-
-def _compact(value: object) -> str:
-    return json.dumps(value, separators=(",", ":"), ensure_ascii=False)
 
 
 @cache
