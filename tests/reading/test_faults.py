@@ -28,7 +28,7 @@ OLD_OFFICE = b"\xd0\xcf\x11\xe0" + bytes(60)
         ("a.docx", zipped({"word/document.xml": "<w"}), "corrupt"),
         ("a.xlsx", zipped({"xl/workbook.xml": "<w/>"})[:40], "corrupt"),
         ("a.xlsx", OLD_OFFICE + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
-        ("a.doc", OLD_OFFICE, "not supported"),
+        ("a.msg", OLD_OFFICE, "not supported"),
         ("a.rst", "".join(f"{' ' * n}x\n\n" for n in range(99)).encode(), "nested"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

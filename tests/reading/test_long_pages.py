@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from sounding.tools.reading import pool, read_bytes
-from sounding.tools.reading.extraction import Job
+from sounding.tools.reading.job import Job
 
 SENTENCE = "Survey {} of the Halvik bridge ties its cost and its traffic to how it was built. "
 BODY = "".join(f"<p>{SENTENCE.format(n) * 3}</p>" for n in range(90))

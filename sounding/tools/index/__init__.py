@@ -16,7 +16,7 @@ from sounding.tools.index.files import roots_of, survey
 from sounding.tools.index.store import Store
 from sounding.tools.reading import read_file
 from sounding.tools.reading.formats import SUPPORTED, format_of_name
-from sounding.tools.reading.pool import InterruptedReadError
+from sounding.tools.reading.job import InterruptedReadError
 
 if TYPE_CHECKING:
     from sounding.tools.index.dense import Vectors

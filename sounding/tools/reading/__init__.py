@@ -9,8 +9,8 @@ from sounding.domain.documents import Document, Table
 from sounding.domain.errors import UnreadableError
 from sounding.tools.reading import extraction, limits, pool
 from sounding.tools.reading.draft import clean
-from sounding.tools.reading.extraction import Job
 from sounding.tools.reading.formats import format_of
+from sounding.tools.reading.job import InterruptedReadError, Job
 
 __all__ = ["ocr_languages", "read_bytes", "read_file", "read_tables", "read_text"]
 
@@ -71,7 +71,7 @@ def _contents(path: Path) -> bytes:
         is_file = stat.S_ISREG(status.st_mode)
         data = path.read_bytes() if is_file and status.st_size <= limits.MAX_BYTES else b""
     except OSError as error:
-        raise pool.InterruptedReadError(_uri(path), error.strerror or str(error)) from error
+        raise InterruptedReadError(_uri(path), error.strerror or str(error)) from error
     except ValueError as error:
         raise UnreadableError(_uri(path), str(error)) from error
     if not is_file:

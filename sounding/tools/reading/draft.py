@@ -3,23 +3,27 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import PurePath
 from typing import Literal
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 
 from sounding.domain.documents import Document, Link, Problem, Segment
 from sounding.domain.errors import UnreadableError
 from sounding.domain.text import IDEOGRAPHS, squeeze
 from sounding.tools.reading.fields import author_names, iso_date
+from sounding.tools.reading.grids import holds_names
 from sounding.tools.reading.limits import MAX_CHARACTERS
 
 Kind = Literal["prose", "heading", "item", "row", "code", "meta"]
 RawLink = tuple[int, int, str]
 """The start and end of a label in a block's text as it was given, and the address."""
 
+TICK_BOXES = ("☐", "☒")
 UNREAD = "not read"
 """The locator of a segment that names a part of the file that could not be read."""
 
+_WEB = ("http://", "https://")
 _LONGEST_HEADING = 200
 _LONGEST_LABEL = 80
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]{0,20}m")
@@ -52,6 +56,14 @@ def name_of(uri: str) -> str:
     except ValueError:
         return clean(uri)
     return clean(unquote(PurePath(address.path).name) or address.netloc)
+
+
+def resolve_link(target: str, base: str) -> str:
+    """The absolute address, if a web page links to another one; otherwise ""."""
+    with suppress(ValueError):
+        if base.startswith(_WEB) and (url := urljoin(base, target.strip())).startswith(_WEB):
+            return url if urldefrag(url).url != urldefrag(base).url else ""
+    return ""
 
 
 def unread_parts(document: Document) -> list[Problem]:
@@ -102,6 +114,20 @@ class Draft:
                 at = found + len(label)
                 self._links.append(Link(start=start + found, end=start + at, url=url))
 
+    def link_labels(self, start: int, links: Iterable[tuple[str, str]]) -> None:
+        """Add links, given as (label, address) in order, to the blocks from number `start` on."""
+        offset = self._segments[start].start if start < len(self._segments) else 0
+        text, at = "\n\n".join(self._blocks[start:]).lstrip(), 0
+        for raw, url in links:
+            if (label := squeeze(clean(raw))) and (found := text.find(label, at)) >= 0:
+                at = found + len(label)
+                self._links.append(Link(start=offset + found, end=offset + at, url=url))
+
+    @property
+    def size(self) -> int:
+        """How many blocks it has."""
+        return len(self._blocks)
+
     def heading(self, level: int, text: str, locator: str = "") -> None:
         """Open a section. A heading that opens an untitled document is its title."""
         text = squeeze(clean(text))
@@ -143,6 +169,11 @@ class Draft:
             case "doi":
                 self.doi = value
 
+    def margin(self, place: str, text: str) -> None:
+        """Append a page's header or footer, unless it is only a page number."""
+        if re.sub(r"(?i)\b(?:page|of)\b|[\W\d]", "", text):
+            self.add(f"{place}: {text}", "meta")
+
     def unread(self, what: str) -> None:
         """Say that a part of the file is missing from the text."""
         self.add(what, "meta", UNREAD)
@@ -150,7 +181,8 @@ class Draft:
     def table(self, rows: Iterable[tuple[Sequence[str], str]], has_header: bool = True) -> None:
         """Append rows of (cells, locator), each value labelled with its column's header.
 
-        Without a sure header the rows stay as printed, and the first joins their heading.
+        Without a sure header the rows keep their grid, empty cells included, and a first row
+        of names joins their heading.
         """
         header: list[str] = []
         path = self._path
@@ -161,10 +193,11 @@ class Draft:
                 pairs = zip(labels, cells, strict=False)
                 text = "; ".join(f"{k}: {v}" if k and k != v else v for k, v in pairs if v)
             else:
-                text = " | ".join(filter(None, cells))
+                is_grid = not has_header and sum(map(bool, cells)) > (not header)
+                text = " | ".join(cells if is_grid else filter(None, cells))
             if text and not header:
                 header = [cell[:_LONGEST_LABEL].rstrip(":") for cell in cells]
-                if not has_header:
+                if not has_header and holds_names(cells):
                     self._path = " > ".join(
                         filter(None, (path, clean(text)[: 2 * _LONGEST_HEADING]))
                     )

@@ -1,55 +1,51 @@
 """Handing a job to its format's reader, which is imported only then."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import replace
 
 from sounding.domain.documents import Document, Table
 from sounding.domain.errors import UnreadableError
 from sounding.tools.reading.draft import clean
-from sounding.tools.reading.status import find_status
+from sounding.tools.reading.job import Job
+from sounding.tools.reading.standing import find_date, find_status, read_opening
 
-
-@dataclass(frozen=True)
-class Job:
-    data: bytes
-    uri: str
-    format: str
-    media_type: str = ""
-    title: str = ""
-    ocr: str = ""
-    folder: str = ""
-    """Where the rows of tables are written."""
+_COLOUR_CODE = re.compile(rb"\x1b\[[\d;?]{0,20}[A-Za-z]")
 
 
 def document(job: Job) -> Document:
     read = _read(job)
-    return read.model_copy(update={"status": find_status(read)})
+    opening = read_opening(read)
+    published = read.published or find_date(opening)
+    return read.model_copy(
+        update={"status": find_status(read.title, opening), "published": published}
+    )
 
 
 def _read(job: Job) -> Document:
     with _named_faults(job.uri):
-        match _format(job):
+        match kind := _format(job):
             case "pdf":
                 from sounding.tools.reading import pdf
 
                 return pdf.read(job.data, job.uri, job.ocr)
-            case "docx":
-                from sounding.tools.reading import word
+            case "docx" | "doc" | "odt" | "rtf" | "pptx" | "ppt" | "odp":
+                from sounding.tools.reading import office
 
-                return word.read(job.data, job.uri)
-            case "pptx":
-                from sounding.tools.reading import slides
+                return office.read(job.data, job.uri, kind)
+            case "mail":
+                from sounding.tools.reading import mail
 
-                return slides.read(job.data, job.uri)
+                return mail.read(job.data, job.uri)
             case "epub":
                 from sounding.tools.reading import epub
 
                 return epub.read(job.data, job.uri)
-            case "xlsx":
-                from sounding.tools.reading.sheets import workbook
+            case "xlsx" | "xls" | "ods":
+                from sounding.tools.reading.sheets import display
 
-                return workbook.read(job.data, job.uri)
+                return display.read(job.data, job.uri, kind)
             case _:
                 return _text_document(job)
 
@@ -71,6 +67,8 @@ def tables(job: Job) -> list[Table]:
 
 
 def _text_document(job: Job) -> Document:
+    if job.format == "plain":
+        job = replace(job, data=_COLOUR_CODE.sub(b"", job.data))
     text = _text(job)
     match job.format:
         case "html":
@@ -89,6 +87,10 @@ def _text_document(job: Job) -> Document:
             from sounding.tools.reading.sheets import separated
 
             return separated.read(text, job.uri)
+        case "notebook":
+            from sounding.tools.reading import notebook
+
+            return notebook.read(text, job.uri)
         case _:
             from sounding.tools.reading import plain
 

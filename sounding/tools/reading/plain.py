@@ -1,4 +1,4 @@
-"""Plain text, which keeps its characters: only line endings and invisible controls change."""
+"""Plain text, which keeps its characters and lines. LaTeX loses what it would not print."""
 
 import re
 from collections.abc import Iterator
@@ -10,11 +10,20 @@ from sounding.tools.reading.draft import name_of
 
 _PARAGRAPH = re.compile(r"\S.*+(?:\n[^\S\n]*+\S.*+)*+")
 _LINE_THAT_ENDS_A_SENTENCE = re.compile(r"[.!?。！？][\"”’)]?[^\S\n]*+\n")
+_UNPRINTED_TEX = re.compile(
+    r"\\iffalse\b.*?(?:\\(?:fi|else)\b|\Z)|\\begin\{comment\}.*?(?:\\end\{comment\}|\Z)"
+    r"|\\(?:sout|st)\{[^{}]*\}"
+    r"|(\\begin\{verbatim\}.*?(?:\\end\{verbatim\}|\Z)|\\(?:url|href)\{[^{}]*\}|\\.)|%[^\n]*",
+    re.DOTALL,
+)
+"""LaTeX's comments and struck text. The group is what only looks like a comment, and stays."""
 _LONG_PARAGRAPH = 1000
 _LONGEST_TITLE = 120
 
 
 def read(text: str, uri: str, title: str = "") -> Document:
+    if uri.lower().endswith(".tex"):
+        text = _UNPRINTED_TEX.sub(lambda each: each[1] or "\n" * each[0].count("\n"), text)
     segments = []
     line, counted = 1, 0
     for start, end in _paragraphs(text):

@@ -20,7 +20,7 @@ from typing import Any
 from sounding.domain.documents import Document, Table
 from sounding.domain.errors import UnreadableError
 from sounding.tools.reading import limits
-from sounding.tools.reading.extraction import Job
+from sounding.tools.reading.job import InterruptedReadError, Job
 
 _WORKERS = 2
 _PATIENCE = 1.5
@@ -32,25 +32,11 @@ _START = (
 )
 
 
-class InterruptedReadError(UnreadableError):
-    """The read was cut short by something that may be gone next time."""
-
-
 def document(job: Job) -> Document:
     fields = _pool(os.getpid()).run("document", job)
     for segment in fields.get("segments", ()):  # thousands of segments have a few headings
         segment.update({k: sys.intern(v) for k, v in segment.items() if isinstance(v, str)})
     return Document.model_validate(fields)
-
-
-def warm() -> None:
-    """Have a worker load its HTML reader now, while the caller waits for something else."""
-
-    def read() -> None:
-        with suppress(UnreadableError):
-            document(Job(b"<p>Ready.</p>", "http://warm", "html"))
-
-    threading.Thread(target=read, daemon=True).start()
 
 
 def tables(job: Job) -> list[Table]:

@@ -10,8 +10,8 @@ from pydantic_core import to_json
 
 from sounding.domain.errors import UnreadableError
 from sounding.tools.reading import extraction
+from sounding.tools.reading.job import InterruptedReadError, Job
 from sounding.tools.reading.limits import MAX_MEMORY
-from sounding.tools.reading.pool import InterruptedReadError
 
 _GRACE_SECONDS = 5
 _DEEPEST_CALL = 6000
@@ -24,8 +24,6 @@ def serve() -> None:
     limit_memory(MAX_MEMORY)
     sys.setrecursionlimit(_DEEPEST_CALL)
     gc.set_threshold(50_000)
-    # Trafilatura imports it, and numpy with it, for a filter that is not used here.
-    sys.modules["py3langid"] = None  # type: ignore[assignment]
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         what, job, seconds = pickle.load(sys.stdin.buffer)
         end_in(int(seconds) + _GRACE_SECONDS)
@@ -34,7 +32,7 @@ def serve() -> None:
         end_in(0)
 
 
-def _reply(what: str, job: extraction.Job) -> dict[str, object]:
+def _reply(what: str, job: Job) -> dict[str, object]:
     try:
         if what == "tables":
             return {"result": extraction.tables(job)}

@@ -1,25 +1,27 @@
 """An HTML tree as the headings, paragraphs, list items, listings and tables a reader sees."""
 
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
-from urllib.parse import urldefrag, urljoin
 
 from lxml import etree, html
 from lxml.html import HtmlElement
 
-from sounding.tools.reading.draft import Draft, Kind, RawLink
-from sounding.tools.reading.html import tables
+from sounding.tools.reading.draft import Draft, Kind, RawLink, resolve_link
+from sounding.tools.reading.fields import spell_number
+from sounding.tools.reading.html import symbols, tables
 
 _UNSEEN_TAGS = (
     *("script", "style", "template", "svg", "iframe", "select", "textarea", "button", "rt", "rp"),
-    *("del", "annotation", "annotation-xml", "video", "audio"),
+    *("del", "s", "strike", "annotation", "annotation-xml", "video", "audio"),
 )
 _HIDDEN = "descendant-or-self::*[@hidden][@hidden!='until-found']"
 _STYLED = "descendant-or-self::*[@style]"
-_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_HIDING_STYLE = re.compile(
+    r"display\s*:\s*none|visibility\s*:\s*hidden|text-decoration[\w-]*\s*:[^;]*line-through",
+    re.IGNORECASE,
+)
 _MARK = re.compile(r"\s*(?:[¶§#↑↩^🔗]\ufe0e?|\[[\d*]{1,3}\])\s*")
 _SELF_CLOSED = re.compile(r"<(title|script|style|textarea|iframe|a)\b([^<>]*+)(?<=/)>", re.I)
 _PAGE_END = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
@@ -37,7 +39,6 @@ _CLASSES = etree.ElementDefaultClassLookup(
 """lxml.html's own look-up calls Python for every element that is touched."""
 _CHROME = {"nav", "footer", "navigation", "contentinfo", "banner", "search", "noscript"}
 _CHROME_CLASSES = {"navheader", "navfooter", "toc", "toctree-wrapper", "fancy_toc", "breadcrumb"}
-_WEB = ("http://", "https://")
 _RUNNING = ("prose", "item")
 _NOTE_CLASSES = {"note", "tip", "warning", "caution", "important", "admonition"}
 _TERM_LEVEL = 7
@@ -56,6 +57,8 @@ class Block:
     rows: list[list[str]] = field(default_factory=list)
     has_header: bool = False
     links: list[RawLink] = field(default_factory=list)
+    number: str = ""
+    """What a numbered list prints before it."""
     term: str = ""
     """What it defines, if it is a short definition."""
 
@@ -89,6 +92,7 @@ def prune(root: HtmlElement) -> None:
             if element.getparent() is not None:
                 element.drop_tree()
 
+    symbols.spell_out(root)
     marks = filter(_is_mark, root.iter("a", "sup"))
     drop([*root.iter(*_UNSEEN_TAGS), *root.xpath(_HIDDEN), *marks])
     drop(each for each in root.xpath(_STYLED) if _HIDING_STYLE.search(each.get("style")))
@@ -115,27 +119,27 @@ def blocks(root: HtmlElement) -> list[Block]:
     return walk.found
 
 
-def write(draft: Draft, found: Iterable[Block], base: str = "") -> None:
+def write(draft: Draft, found: Iterable[Block], base: str = "", locator: str = "") -> None:
+    """Append the blocks. Relative links start from `base`, or from the draft's address."""
     for number, block in enumerate(found):
         if block.term and number < _FIELD_BLOCKS and not draft.has_sections:
             draft.take_field(block.term, block.text[len(block.term) + 2 :])
+        shift = len(block.number)
+        links = [
+            (start + shift, end + shift, url)
+            for start, end, target in block.links
+            if (url := resolve_link(target, base or draft.uri))
+        ]
         if block.rows:
-            draft.table(((row, "") for row in block.rows), block.has_header)
+            first = draft.size
+            draft.table(((row, locator) for row in block.rows), block.has_header)
+            draft.link_labels(first, ((block.text[start:end], url) for start, end, url in links))
         elif block.kind == "heading" and not block.text:
             draft.close(block.level)
         elif block.kind == "heading":
-            draft.heading(block.level, block.text)
+            draft.heading(block.level, block.text, locator)
         else:
-            draft.add(block.text, block.kind, links=list(_resolve(block.links, base or draft.uri)))
-
-
-def _resolve(links: Iterable[RawLink], base: str) -> Iterator[RawLink]:
-    """The links from a web page to other web pages, with absolute addresses."""
-    for start, end, target in links if base.startswith(_WEB) else ():
-        with suppress(ValueError):
-            url = urljoin(base, target.strip())
-            if url.startswith(_WEB) and urldefrag(url).url != urldefrag(base).url:
-                yield start, end, url
+            draft.add(block.number + block.text, block.kind, locator, links)
 
 
 class _Walk:
@@ -146,6 +150,7 @@ class _Walk:
         self._open_links = 0
         self._links: list[tuple[int, int, str]] = []
         self._open_terms = 0
+        self._counts: dict[HtmlElement, int] = {}
 
     def element(self, element: HtmlElement, outer: Block) -> None:
         tag = element.tag
@@ -165,10 +170,20 @@ class _Walk:
                 return
             self.flush(outer)
             inner = _inside(element, outer)
+            first = len(self.found)
             self._contents(element, inner)
             self.flush(inner)
+            if tag == "li" and first < len(self.found) and not self.found[first].rows:
+                self.found[first].number = self._number(element) + self.found[first].number
         else:
-            if tag == "sup" and (element.text or "").lstrip("-−+")[:1].isdigit():
+            is_fraction = (
+                tag == "sup"
+                and (element.tail or "").startswith(("/", "⁄"))
+                and element.xpath("following-sibling::*[1][self::sub]")
+            )
+            if is_fraction:
+                self._parts.append(" ")
+            elif tag == "sup" and element.text_content().lstrip("-−–+")[:1].isdigit():
                 self._parts.append("^")
             is_link = tag == "a" and "href" in element.attrib
             self._open_links += is_link
@@ -191,6 +206,15 @@ class _Walk:
                 block.links = [(at[first], at[last], url) for first, last, url in self._links]
             self.found.append(block)
         self._parts, self._linked, self._links = [], 0, []
+
+    def _number(self, item: HtmlElement) -> str:
+        listing = item.getparent()
+        if listing is None or listing.tag != "ol" or "reversed" in listing.attrib:
+            return ""
+        stated = item.get("value") or str(self._counts.get(listing) or listing.get("start", "1"))
+        count = int(stated) if stated.isdecimal() and len(stated) < 9 else 1
+        self._counts[listing] = count + 1
+        return spell_number(count, listing.get("type", "1"))
 
     def _definitions(self, listing: HtmlElement, outer: Block) -> None:
         """A term joins a short definition, and is the heading of a long one."""
@@ -237,7 +261,15 @@ class _Walk:
         text = " ".join(cell for row in rows for cell in row)
         linked = sum(len(link.text_content().strip()) for link in table.iter("a"))
         if text.strip():
-            self.found.append(Block("row", text, 0, linked, outer.is_chrome, rows, has_header))
+            links, at = [], 0
+            for link in table.iterfind(".//a[@href]"):
+                label = " ".join(link.text_content().split())
+                if label and (start := text.find(label, at)) >= 0:
+                    at = start + len(label)
+                    links.append((start, at, link.get("href", "")))
+            self.found.append(
+                Block("row", text, 0, linked, outer.is_chrome, rows, has_header, links)
+            )
 
 
 def _define(terms: list[Block], body: list[Block], level: int) -> list[Block]:

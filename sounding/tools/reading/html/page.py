@@ -67,7 +67,8 @@ def read(markup: str, uri: str) -> Document:
         found = _without_navigation(blocks(main))
     else:
         draft.authors = draft.authors or _find_authors(deepcopy(root))
-        found = _main(blocks(root), root)
+        is_plain = _is_plain(root)
+        found = _main(blocks(root), root, is_plain)
     write(draft, found, base)
     if is_manual and draft.published in map(iso_date, _BUILT.findall(markup[-5000:])):
         draft.published = ""  # the day on which the whole manual was last built
@@ -135,12 +136,11 @@ def _find_authors(copy: HtmlElement) -> tuple[str, ...]:
     return author_names(about.author or "")
 
 
-def _main(found: list[Block], root: HtmlElement) -> list[Block]:
+def _main(found: list[Block], root: HtmlElement, is_plain: bool) -> list[Block]:
     """The article's blocks. A page with next to no links is a document, and is kept whole."""
     content = [block for block in found if not block.is_chrome] or found
     if sum(each.linked for each in found) <= _FEW_LINKS * sum(len(each.text) for each in found):
         return content[_menu_end(content) :]
-    is_plain = _is_plain(root)
     extracted = trafilatura.bare_extraction(root, include_comments=False)
     article = _letters("".join(getattr(extracted, "body", root).itertext()))
     kept = _matches(found, article) if len(article) >= _SHORTEST_ARTICLE else []

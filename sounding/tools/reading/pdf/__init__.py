@@ -12,6 +12,7 @@ from sounding.domain.errors import UnreadableError
 from sounding.domain.text import squeeze
 from sounding.tools.reading.draft import Draft, clean
 from sounding.tools.reading.fields import author_names, iso_date
+from sounding.tools.reading.formats import ENCRYPTED
 from sounding.tools.reading.pdf import ocr, order
 from sounding.tools.reading.pdf.lines import Line, lines_of
 from sounding.tools.reading.pdf.paragraphs import (
@@ -66,8 +67,7 @@ def _open(data: bytes, uri: str) -> pypdfium2.PdfDocument:
         return pypdfium2.PdfDocument(data)
     except pypdfium2.PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
-            cause = "it is encrypted; save a copy without the password"
-            raise UnreadableError(uri, cause) from error
+            raise UnreadableError(uri, ENCRYPTED) from error
         raise UnreadableError(uri, "it is corrupt or was cut short") from error
 
 

@@ -5,9 +5,9 @@ from io import BytesIO
 
 import pypdfium2
 
+from sounding.tools.reading.job import InterruptedReadError
 from sounding.tools.reading.limits import MAX_SECONDS
 from sounding.tools.reading.pdf.paragraphs import Paragraph
-from sounding.tools.reading.pool import InterruptedReadError
 
 _SCALE = 300 / 72
 _LONGEST_SIDE = 5000

@@ -5,33 +5,46 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from io import StringIO
+from itertools import chain, islice
 
 from sounding.domain.documents import Document
 from sounding.domain.errors import UnreadableError
+from sounding.domain.text import squeeze
 from sounding.tools.reading.draft import Draft, name_of
-from sounding.tools.reading.sheets.sheet import Sheet, sheet_of, write
+from sounding.tools.reading.limits import MAX_SHEET_ROWS
+from sounding.tools.reading.sheets.layout import write_sheet
+from sounding.tools.reading.sheets.sheet import Sheet, sheet_of
 
 _SEPARATORS = "\t;,|"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*(?=\n)', re.IGNORECASE)
 _FENCE = re.compile(r"^```\w*$", re.MULTILINE)
+_LINE = re.compile(r".*\n|.+")
 _SAMPLE = 60_000
 _END = "\ufffe"
 
 
 def read(text: str, uri: str) -> Document:
     draft = Draft(uri)
-    write(draft, sheet(text, uri))
+    numbered = enumerate(_split(text, uri)[1], 1)
+    rows = [(n, [squeeze(cell) for cell in row]) for n, row in islice(numbered, MAX_SHEET_ROWS)]
+    write_sheet(draft, rows, last_row=max((n for n, row in numbered if any(row)), default=0))
     return draft.finish()
 
 
 def sheet(text: str, uri: str) -> Sheet:
+    separator, rows = _split(text, uri)
+    return sheet_of(name_of(uri), rows, uri, separator)
+
+
+def _split(text: str, uri: str) -> tuple[str, Iterator[list[str]]]:
+    """The separator, and the rows."""
     if text.startswith("```"):
         text = _FENCE.sub("", text)
     if hint := _EXCEL_HINT.match(text):
         separator, text = hint[1], text[hint.end() + 1 :]
     else:
         separator = max(_SEPARATORS, key=lambda each: _fit(text[:_SAMPLE], each))
-    return sheet_of(name_of(uri), _rows(text, separator, uri), uri, separator)
+    return separator, _rows(text, separator, uri)
 
 
 def _fit(sample: str, separator: str) -> tuple[int, int]:
@@ -44,7 +57,7 @@ def _fit(sample: str, separator: str) -> tuple[int, int]:
 
 def _rows(text: str, separator: str, uri: str) -> Iterator[list[str]]:
     """A last line is added, which only a quote that is never closed can swallow."""
-    lines = StringIO(f"{text}\n{_END}")
+    lines = chain((line[0] for line in _LINE.finditer(text)), [_END])
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     line = 1
     try:

@@ -8,7 +8,7 @@ from statistics import median_high
 
 from sounding.domain.errors import UnreadableError
 from sounding.domain.text import squeeze
-from sounding.tools.reading.draft import Draft, clean
+from sounding.tools.reading.draft import clean
 from sounding.tools.reading.limits import MAX_CELLS
 
 _PREAMBLE_ROWS = 30
@@ -62,14 +62,6 @@ def sheet_of(name: str, grid: Iterable[Sequence[str]], uri: str, separator: str 
         pairs = zip_longest(names, body.pop(0)[1], fillvalue="")
         names = [f"{a} ({unit})" if (unit := b.strip("()[]-–")) else a for a, b in pairs]
     return Sheet(name, preamble, (table[0][0], names), body, separator)
-
-
-def write(draft: Draft, sheet: Sheet, prefix: str = "") -> None:
-    """Append the sheet's text. `prefix` goes before "row 7" in locators."""
-    for number, cells in sheet.preamble:
-        draft.add(" | ".join(filter(None, cells)), "prose", f"{prefix}row {number}")
-    rows = [sheet.header, *sheet.body] if sheet.header else sheet.body
-    draft.table(((cells, f"{prefix}row {n}") for n, cells in rows), sheet.header is not None)
 
 
 def _start(rows: list[Row]) -> int:

@@ -10,45 +10,22 @@ from zipfile import ZipFile
 from openpyxl import load_workbook
 from openpyxl.utils import range_boundaries
 
-from sounding.domain.documents import Document
-from sounding.tools.reading.draft import Draft, name_of
-from sounding.tools.reading.sheets.sheet import Sheet, Stored, sheet_of, write
+from sounding.tools.reading.sheets.sheet import Sheet, Stored, sheet_of
 
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
-_NO_VALUE = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
-_EMPTY_TEXT = re.compile(rb't="str"[^<>]*><f[^<>]*>[^<>]*</f>(?:<v ?/>|<v></v>)?</c>')
 _LITERALS = re.compile(r'"[^"]*"|\\.')
 
 
-def read(data: bytes, uri: str) -> Document:
-    draft = Draft(uri, name_of(uri))
-    for sheet, missing in _sheets(data, uri):
-        if sheet.header or sheet.body:
-            draft.close()
-            draft.heading(1, sheet.name)
-            write(draft, sheet, f"{sheet.name}, ")
-        if missing:
-            draft.unread(
-                f"formulas in sheet {sheet.name} have no saved value;"
-                " open the file in a spreadsheet program and save it"
-            )
-    return draft.finish()
-
-
 def sheets(data: bytes, uri: str) -> list[Sheet]:
-    return [sheet for sheet, _ in _sheets(data, uri)]
-
-
-def _sheets(data: bytes, uri: str) -> Iterator[tuple[Sheet, bool]]:
-    """Each sheet, and whether some of its formulas lack a value."""
+    found = []
     book = load_workbook(BytesIO(data), read_only=True, data_only=True, keep_links=False)
     sheet: Any
     for sheet in book.worksheets:
         if sheet.sheet_state == "visible":
-            # A streamed sheet tells neither its merged cells nor its formulas.
+            # A streamed sheet does not tell its merged cells.
             source = ZipFile(BytesIO(data)).read(sheet._worksheet_path)
-            missing = len(_NO_VALUE.findall(source)) > len(_EMPTY_TEXT.findall(source))
-            yield sheet_of(sheet.title, _grid(sheet, _MERGED.findall(source)), uri), missing
+            found.append(sheet_of(sheet.title, _grid(sheet, _MERGED.findall(source)), uri))
+    return found
 
 
 def _grid(sheet: Any, merged: list[bytes]) -> Iterator[list[str]]:

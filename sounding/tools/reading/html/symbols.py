@@ -1,0 +1,50 @@
+"""What a page says without words, spelled out: tick boxes, icons in tables, and MathML."""
+
+import re
+
+from lxml.html import HtmlElement
+
+from sounding.tools.reading.draft import TICK_BOXES
+
+_DESCRIPTION = (
+    "descendant-or-self::*/@*[name()='alt' or name()='aria-label' or name()='title']"
+    " | .//svg/title/text()"
+)
+_ICONS = {
+    "✓": re.compile(r"(?<![a-z])(?:check|checkmark|tick|yes)(?![a-z])"),
+    "✗": re.compile(r"(?<![a-z])(?:times|xmark|cross|close|no)(?![a-z])"),
+}
+_FORMULAS = {
+    "msup": "{}^{}",
+    "msub": "{}_{}",
+    "msubsup": "{}_{}^{}",
+    "mfrac": " {}/{}",
+    "mroot": "{}^(1/{})",
+}
+_ONE_TERM = re.compile(r"[-−+]?[\w.]+|\(.*\)")
+
+
+def spell_out(root: HtmlElement) -> None:
+    for box in root.xpath("//input[@type='checkbox' or @type='radio']"):
+        if box.xpath(
+            "ancestor::*[self::li or self::td or self::p or self::label][not(ancestor::nav)]"
+        ):
+            box.text = TICK_BOXES["checked" in box.attrib] + " "
+    for cell in root.xpath("//td[*][not(.//table)]"):
+        if not any(text.strip() for text in cell.xpath(".//text()[not(ancestor::svg)]")):
+            cell.text = _describe_icon(cell)
+    for part in reversed(list(root.iter("msqrt", *_FORMULAS))):
+        terms = ["".join(each.text_content().split()) for each in part]
+        if part.tag == "msqrt":
+            text = f"√({''.join(terms)})"
+        else:
+            terms = [term if _ONE_TERM.fullmatch(term) else f"({term})" for term in terms]
+            text = _FORMULAS[str(part.tag)].format(*terms, "", "", "")
+        part[:], part.text = [], text
+
+
+def _describe_icon(cell: HtmlElement) -> str:
+    if stated := next(filter(str.strip, cell.xpath(_DESCRIPTION)), ""):
+        return str(stated)
+    names = " ".join(cell.xpath(".//i/@class | .//span/@class | .//svg/@class")).lower()
+    return next((sign for sign, icon in _ICONS.items() if icon.search(names)), "")
