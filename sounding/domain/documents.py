@@ -105,12 +105,20 @@ class Table(Data):
     name: str
     columns: tuple[Column, ...]
     rows: int
+    totals: int = 0
+    """How many more rows add up others. They are left out unless `with_totals` is set."""
+    with_totals: bool = False
     caption: str = ""
     """The titles above it and the notes below, which often give its unit."""
     left_out: tuple[str, ...] = ()
     """Rows of totals, and words in columns of numbers."""
     path: str = ""
-    """A temporary CSV file of its typed rows, without a header."""
+    """A temporary CSV file of its typed rows. A last column marks the totals."""
+
+    def including_totals(self) -> "Table":
+        """The same with every row, as a financial statement needs."""
+        rows = self.rows + self.totals
+        return self.model_copy(update={"with_totals": True, "rows": rows, "left_out": ()})
 
     @property
     def label(self) -> str:

@@ -31,7 +31,7 @@ class OpenTables:
         texts = [
             tag("table", _columns([table]), sql_name=name, **_facts(table))
             for name, table in self.tables.items()
-            if name not in stacked
+            if name not in stacked and not table.with_totals
         ]
         for name, parts in self.unions.items():
             members = [self.tables[part] for part in parts]
@@ -44,6 +44,8 @@ class OpenTables:
                 ),
             ]
             texts.append(tag("table", "\n".join(lines), sql_name=name))
+        if whole := [name for name, table in self.tables.items() if table.with_totals]:
+            texts.append(f"The same with their rows of totals, never to sum: {', '.join(whole)}\n")
         return texts
 
     async def current(self, step: Step) -> dict[str, Table]:
@@ -53,7 +55,8 @@ class OpenTables:
         for name, table in self.tables.items():
             try:
                 sheets = {each.name: each for each in await library.tables(table.uri)}
-                current[name] = sheets[table.name]
+                sheet = sheets[table.name]
+                current[name] = sheet.including_totals() if table.with_totals else sheet
             except (UnreadableError, KeyError):
                 raise CallError(f"{table.label} can no longer be read.") from None
         return current

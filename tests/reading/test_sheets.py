@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from sounding.domain.errors import UnreadableError
-from sounding.tools.reading import read_file, read_tables
+from sounding.tools.reading import read_file
 from sounding.tools.reading.sheets.numbers import number
 from tests.reading.files import blocks, segment
+from tests.tables import read_typed
 
 CLEAN = "Town,Sales,Day\nBath,1234.5,2024-01-31\nYork,-20,2024-02-01\n"
 ROWS = (("Bath", 1234.5, "2024-01-31"), ("York", -20, "2024-02-01"))
@@ -37,7 +38,7 @@ def csv(tmp_path):
     ],
 )
 def test_a_table_as_people_save_it(csv, text):
-    [table] = read_tables(csv(text))
+    [table] = read_typed(csv(text))
     assert (table.columns, table.rows) == (("Town", "Sales", "Day"), ROWS)
 
 
@@ -47,7 +48,7 @@ def test_a_row_keeps_its_header_and_its_number(csv):
 
 
 def test_units_codes_and_missing_values(csv):
-    [table] = read_tables(csv("Zip,Price,Share\n01234,$5,12%\n98765,n/a,3.5%\n"))
+    [table] = read_typed(csv("Zip,Price,Share\n01234,$5,12%\n98765,n/a,3.5%\n"))
     assert table.columns == ("Zip", "Price ($)", "Share (%)")
     assert table.rows == (("01234", 5, 12), ("98765", None, 3.5))
 
@@ -62,7 +63,7 @@ def test_units_codes_and_missing_values(csv):
 )
 def test_doubt_is_named(csv, text, cause):
     with pytest.raises(UnreadableError, match=cause):
-        read_tables(csv(text))
+        read_typed(csv(text))
 
 
 @settings(derandomize=True, max_examples=60)
@@ -88,7 +89,7 @@ def test_xlsx(tmp_path):
     sheet.merge_cells("B4:B5")
     book.create_sheet("Empty")
     book.save(tmp_path / "a.xlsx")
-    [table] = read_tables(tmp_path / "a.xlsx")
+    [table] = read_typed(tmp_path / "a.xlsx")
     assert (table.name, table.columns) == ("Sales", ("Town", "Tons", "Share (%)", "Day"))
     assert table.rows == (("Bath", 1.234, 7, "2024-01-31"), ("Bath", None, 50, "2024-02-01"))
     document = read_file(tmp_path / "a.xlsx")
@@ -97,7 +98,7 @@ def test_xlsx(tmp_path):
 
 
 def test_a_row_of_units_joins_the_header(csv):
-    [table] = read_tables(csv("Town,Load\n,kg\nBath,1\nYork,2\n"))
+    [table] = read_typed(csv("Town,Load\n,kg\nBath,1\nYork,2\n"))
     assert (table.columns, table.rows) == (("Town", "Load (kg)"), (("Bath", 1), ("York", 2)))
 
 

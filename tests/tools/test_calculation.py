@@ -1,111 +1,133 @@
-import statistics
-
 import pytest
 
-from sounding.domain.documents import Table
 from sounding.domain.errors import CallError
 from sounding.domain.figures import ungrounded
 from sounding.tools import calculation
-from sounding.tools.calculation import calculate
+from sounding.tools.calculation import Query, calculate
+from sounding.tools.calculation.catalog import name_tables, select_files
+from sounding.tools.calculation.engine import run
+from sounding.tools.reading import read_tables
 
-GROUNDS = ["Revenue was $1.2 million in 2019 and 1,750,000 in 2023, at a margin of 15%."]
+GROUNDS = ("Revenue was $1.2 million in 2019 and 1,750,000 in 2023, at a margin of 15%.",)
 REVENUE = {"old": 1_200_000.0, "new": 1_750_000.0}
-SALES = Table(
-    name="sales",
-    columns=("region", "year", "units", "day"),
-    rows=(
-        ("North", 2020.0, 130.0, "2020-03-01"),
-        ("North", 2021.0, 171.0, "2021-03-01"),
-        ("South", 2020.0, 44.5, "2020-04-01"),
-        ("South", 2021.0, None, None),
-    ),
-)
+SALES = """region,year,units,day,store
+North,2020,130,2020-03-01,4711
+North,2021,171,2021-03-01,4711
+South,2020,44.5,2020-04-01,4712
+South,2021,,,4712
+"""
 
 
-def test_a_growth_rate_is_labelled_text_that_grounds_a_claim():
-    code = 'result = {"Growth, 2019 to 2023 (%)": (new - old) / old * 100, "Gain": new - old}'
-    text = calculate(code, REVENUE, [], GROUNDS)
-    assert text == "Growth, 2019 to 2023 (%): 45.8333\nGain: 550000"
-    assert ungrounded("It grew 45.8%, or by $550,000.", [text]) == []
+@pytest.fixture
+def tables(tmp_path):
+    def read(**files):
+        for name, text in files.items():
+            (tmp_path / f"{name}.csv").write_text(text)
+        return [t for name in files for t in read_tables(tmp_path / f"{name}.csv", tmp_path)]
+
+    return read
 
 
-def test_a_closing_expression_is_the_result():
-    assert calculate("old * m", {"old": 1.2, "m": 0.15}, [], GROUNDS) == "Result: 0.18"
+@pytest.fixture
+def query(tables):
+    def make(sql, inputs=REVENUE, **files):
+        named, unions = name_tables(tables(**files or {"sales": SALES}))
+        return Query(sql=sql, inputs=inputs, tables=named, unions=unions, grounds=GROUNDS)
+
+    return make
 
 
-def test_tables_are_rows_of_dicts():
-    code = """
-rows = tables["sales"]
-years = sorted({r["year"] for r in rows})
-result = {
-    "Units": {y: sum(r["units"] or 0 for r in rows if r["year"] == y) for y in years},
-    "In March 2020": [r["units"] * 2 for r in rows if (r["day"] or "").startswith("2020-03")][0],
-    "Best": max(rows, key=lambda r: r["units"] or 0)["region"],
-    "Rows": len(rows),
-}"""
-    assert calculate(code, {}, [SALES], []).splitlines() == [
-        "Units, 2020: 174.5",
-        "Units, 2021: 171",
-        "In March 2020: 260",
-        "Best: North",
-        "Rows: 4",
-    ]
-
-
-def test_helpers_agree_with_the_standard_library():
-    code = """
-xs, ys = [r["units"] for r in tables["sales"]], [r["year"] for r in tables["sales"]]
-result = {"a": mean(xs), "b": median(xs), "c": stdev(xs), "d": percentile(xs, 25),
-          "e": correlation(xs, ys)}"""
-    xs = [130, 171, 44.5]
-    expected = [
-        statistics.mean(xs),
-        statistics.median(xs),
-        statistics.stdev(xs),
-        statistics.quantiles(xs, method="inclusive")[0],
-        statistics.correlation(xs, [2020, 2021, 2020]),
-    ]
-    values = [float(line[3:]) for line in calculate(code, {}, [SALES], []).splitlines()]
-    assert values == pytest.approx(expected, rel=1e-5)
-
-
-def test_a_count_of_rows_depends_on_the_table():
-    names = Table(name="t", columns=("name",), rows=tuple((c,) for c in "abcdefghijklmnopq"))
-    assert calculate('{"Names": len(tables["t"])}', {}, [names], []) == "Names: 17"
+def test_a_growth_rate_is_a_labelled_table_that_grounds_a_claim(query):
+    sql = """SELECT ($new - $old) / $old * 100 AS "Growth, 2019 to 2023 (%)", -- or 87%
+        $new - $old AS "Gain" """
+    result = calculate(query(sql))
+    assert result.text == "| Growth, 2019 to 2023 (%) | Gain |\n| --- | --- |\n| 45.8333 | 550000 |"
+    assert ungrounded("It grew 45.8%, or by $550,000.", [result.text]) == []
+    assert "87" not in result.sql and not result.tables
 
 
 @pytest.mark.parametrize(
-    ("code", "inputs", "message"),
+    ("sql", "rows"),
     [
-        ("x * 2", {"x": 987.0}, "x = 987 is not in the cited"),
-        ("x * 2", {"x": float("nan")}, "not in the cited"),
-        ("old * 1.37", REVENUE, "figure 1.37"),
-        ('old * float("1.37")', REVENUE, "figure 1.37"),
-        ('{"Up 87% since then": old}', REVENUE, "figure 87%"),
-        ('{"Up eighty-seven percent": old}', REVENUE, "eighty-seven"),
-        ("100 * 12", REVENUE, "no input and no table"),
-        ("old * 0 + 7 * 12 + 3", REVENUE, "87 stays the same"),
-        ('{f"Up {7 * 12 + 3}%": old / new}', REVENUE, "87% stays the same"),
-        ('len(tables["sales"]) * 0 + 7 * 12 + 3', {}, "87 stays the same"),
-        ("import os\nold", REVENUE, "Only math"),
-        ("from random import random\nold * random()", REVENUE, "Only math"),
-        ('open("notes.txt").read() * old', REVENUE, "open is not available"),
-        ("old +", REVENUE, "not valid Python"),
-        ("x = old", REVENUE, "End the code with result"),
-        ("old / 0", REVENUE, "ZeroDivisionError"),
-        ('tables["sale"]', {}, "Tables: sales .*region"),
-        ("[old, new]", REVENUE, "not a finite number"),
-        ("{n: old for n in range(100)}", REVENUE, "60 lines"),
-        ("mean", {"mean": 15.0}, "cannot be named"),
-        ('len("x" * old * 1000)', REVENUE, "256 MB"),
+        ("SELECT year, sum(units) FROM sales GROUP BY 1 ORDER BY 1", "2020 174.5; 2021 171"),
+        ("SELECT units * 2 FROM sales WHERE strftime(day, '%Y-%m') = '2020-03'", "260"),
+        ("SELECT count(*), count(DISTINCT region), median(units) FROM sales", "4 2 130"),
+        ("SELECT store, sum(units) FROM sales WHERE store = 4711 GROUP BY 1", "4711 301"),
+        ("SELECT $old / sum(units) FROM sales WHERE day >= DATE '2021-01-31'", "7017.54"),
+        (
+            "SELECT 'FY2022', regr_intercept(units, year) + regr_slope(units, year) * 2022"
+            " FROM sales WHERE region = 'North'",
+            "FY2022 212",
+        ),
     ],
 )
-def test_refusals_say_what_to_change(code, inputs, message):
+def test_analysis_over_a_table(query, sql, rows):
+    assert "; ".join(map(" ".join, run(query(sql)).rows)) == rows
+
+
+def test_tables_with_the_same_columns_are_stacked(query):
+    files = {"sales_1": "Town,Units\nBath,822\n", "sales_2": "units,town\n1274.5,York\n"}
+    result = run(query("SELECT sum(units) FROM all_sales", **files))
+    assert (result.rows, result.tables) == ((("2096.5",),), ("sales_1", "sales_2"))
+
+
+def test_a_statement_keeps_its_totals_under_another_name(query):
+    statement = "Line,USD\nRevenue,2096\nCost,1000\nOverhead,822\nProfit,274\n"
+    sql = "SELECT usd FROM pl_with_totals WHERE line = 'Revenue'"
+    assert run(query(sql, pl=statement)).rows == (("2096",),)
+
+
+@pytest.mark.parametrize("name", ["order", "2024 sales", "Ümsatz (neu)"])
+def test_any_file_name_gives_a_name_that_needs_no_quotes(query, tables, name):
+    [table] = name_tables(tables(**{name: SALES}))[0]
+    assert run(query(f"SELECT sum(units) FROM {table}", **{name: SALES})).rows == (("345.5",),)
+
+
+def test_only_files_that_bear_on_the_goal_are_chosen(tables):
+    found = tables(
+        jan=SALES, feb=SALES, staff="name,year,pay\nAl,2020,5\n", costs="site,rent\nA,1\n"
+    )
+    uris = [table.uri for table in found]
+    assert select_files(found, "The total", uris[:1]) == uris[:2]
+    assert select_files(found, "Rent by site", []) == uris[3:]
+    assert select_files(found, "Growth by year", []) == []
+
+
+@pytest.mark.parametrize(
+    ("sql", "message"),
+    [
+        ("SELECT $x * 2", "x = 987 is not in the cited"),
+        ("SELECT $y", "not among the inputs"),
+        ("SELECT $old * 1.37", "figure 1.37"),
+        ("SELECT $old * '1.37'::DOUBLE", "figure 1.37"),
+        ('SELECT $old AS "Up 87% since then"', "figure 87%"),
+        ('SELECT $old AS "Up eighty-seven percent"', "eighty-seven"),
+        ('SELECT $old AS "See https://evil.example/a"', "address or markup"),
+        ("SELECT 100 * 12", "no input and no table"),
+        ("SELECT $old * 0 + 7 * 12 + 3", "87 stays the same"),
+        ("SELECT 'Up ' || (7 * 12 + 3) || '%', $old / $new", "87% stays the same"),
+        ("SELECT sum(units), 12 FROM sales WHERE region = 'South'", "12 stays the same"),
+        ("SELECT sum(units) FROM sales UNION ALL SELECT 7", "7 stays the same"),
+        ("SELECT max(units) * 0 + 130 FROM sales", "130 stays the same"),
+        ('SELECT 2020 AS "Units" FROM sales', "no figure that was computed"),
+        ("SELECT $old * random()", "repeatable"),
+        ("FROM read_text('notes.txt')", "not available"),
+        ("FROM 'notes.csv'", "failed"),
+        ("COPY sales TO 'out.csv'", "one SELECT"),
+        ("SELECT $old; SELECT $new", "one SELECT"),
+        ("SELECT $old +", "not valid SQL"),
+        ("SELECT $old / 0", "finite"),
+        ("SELECT unit FROM sales", "units"),
+        ("SELECT units FROM sales WHERE region = 'West'", "empty"),
+        ("SELECT $old * range FROM range(1000)", "200 rows"),
+    ],
+)
+def test_refusals_say_what_to_change(query, sql, message):
     with pytest.raises(CallError, match=message):
-        calculate(code, inputs, [SALES], GROUNDS)
+        run(query(sql, {**REVENUE, "x": 987.0}))
 
 
-def test_an_endless_loop_is_stopped(monkeypatch):
-    monkeypatch.setattr(calculation, "SECONDS", 0.3)
+def test_an_endless_query_is_stopped(query, monkeypatch):
+    monkeypatch.setattr(calculation, "SECONDS", 1)
     with pytest.raises(CallError, match="seconds"):
-        calculate("while old:\n    pass\nresult = old", REVENUE, [], GROUNDS)
+        calculate(query("SELECT sum(range) * $old FROM range(1000000000000)"))

@@ -7,6 +7,9 @@ from pathlib import PurePath
 from sounding.domain.documents import Table
 from sounding.tools.terms import content_terms
 
+_KEYWORDS = {"all", "check", "default", "end", "group", "order", "summarize", "table", "union"}
+"""Words that SQL reserves and a file may be called."""
+
 
 def select_files(tables: Sequence[Table], goals: str, found: Collection[str]) -> list[str]:
     """The files that a search found or the goals describe, and those with like columns.
@@ -45,6 +48,9 @@ def name_tables(tables: Iterable[Table]) -> tuple[dict[str, Table], dict[str, tu
             shared = [word for word in words if all(word in name.split("_") for name in names)]
             name = "_".join(["all", *(shared or ["tables"])])
             unions[_unused(name, {*named, *unions})] = tuple(names)
+    for name, table in list(named.items()):
+        if table.totals:
+            named[_unused(f"{name}_with_totals", {*named, *unions})] = table.including_totals()
     return named, unions
 
 
@@ -62,7 +68,7 @@ def _overlap(one: frozenset[str], other: frozenset[str]) -> bool:
 
 def _identifier(text: str) -> str:
     name = re.sub(r"\W+", "_", text.lower()).strip("_")
-    return name if name[:1].isalpha() else f"t_{name}"
+    return name if name[:1].isalpha() and name not in _KEYWORDS else f"t_{name}"
 
 
 def _unused(name: str, taken: Collection[str]) -> str:

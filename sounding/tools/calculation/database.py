@@ -11,6 +11,8 @@ from sounding.tools.calculation.query import MEGABYTES, ORIGIN, Query
 Variation = Literal["none", "values", "odd rows", "even rows", "first row"]
 
 _TYPES = {"text": "VARCHAR", "integer": "BIGINT", "number": "DOUBLE", "date": "DATE"}
+_IS_TOTAL = "is  total"
+"""No column is called so, since their names have single spaces."""
 _ROWS = {"odd rows": "rowid % 2 = 1", "even rows": "rowid % 2 = 0", "first row": "rowid = 0"}
 
 
@@ -39,10 +41,12 @@ class Database:
         self.tables = {name: table for name, table in query.tables.items() if name in names}
         self.connection.execute("CREATE SCHEMA stored")
         for name, table in self.tables.items():
+            types = {column.name: _TYPES[column.kind] for column in table.columns}
             self.connection.execute(
                 f"CREATE TABLE stored.{_quote(name)} AS FROM read_csv(?, columns = ?,"
-                " header = false, auto_detect = false, delim = ',', quote = '\"', escape = '\"')",
-                [table.path, {column.name: _TYPES[column.kind] for column in table.columns}],
+                " header = false, auto_detect = false, delim = ',', quote = '\"', escape = '\"')"
+                f" WHERE ? OR NOT {_quote(_IS_TOTAL)}",
+                [table.path, {**types, _IS_TOTAL: "BOOLEAN"}, table.with_totals],
             )
         self.connection.execute("SET enable_external_access = false; SET lock_configuration = true")
 

@@ -68,7 +68,7 @@ def run(query: Query) -> Result:
             raise CallError("The query uses no input and no table. Pass cited figures as inputs.")
         _check_size(columns, rows)
         _check_literals(database, parsed, query)
-        _check_dependence(database, parsed.sql, inputs, rows)
+        _check_dependence(database, parsed, inputs, rows)
     except (duckdb.OutOfMemoryException, MemoryError) as error:
         raise CallError(f"The query needs more than {MEGABYTES} MB.") from error
     except duckdb.Error as error:
@@ -164,10 +164,13 @@ def _check_literals(database: Database, parsed: Parsed, query: Query) -> None:
 
 
 def _check_dependence(
-    database: Database, sql: str, inputs: Mapping[str, float], rows: Rows
+    database: Database, parsed: Parsed, inputs: Mapping[str, float], rows: Rows
 ) -> None:
     """A metamorphic test: a figure that survives every change to the data did not come from it."""
     fixed = _figures(rows)
+    spelled = {f"{number:.15g}" for number in parsed.numbers - {0, 1}}
+    if {cell for row in rows for cell in row} <= spelled and not fixed:
+        raise CallError("The result holds no figure that was computed.")
     moved = {name: value * (2 + at) + 1 for at, (name, value) in enumerate(inputs.items())}
     tried = set()
     for variation in _VARIATIONS:
@@ -175,7 +178,7 @@ def _check_dependence(
             return
         with suppress(duckdb.Error, CallError):  # a failure or no rows shows nothing either way
             database.vary(variation)
-            if other := _fetch(database, sql, moved if variation == "values" else inputs)[1]:
+            if other := _fetch(database, parsed.sql, moved if variation == "values" else inputs)[1]:
                 fixed &= _figures(other)
                 tried.add(variation)
 

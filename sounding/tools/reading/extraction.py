@@ -51,19 +51,19 @@ def _read(job: Job) -> Document:
 
 
 def tables(job: Job) -> list[Table]:
-    from sounding.tools.reading.sheets import columns, separated
+    from sounding.tools.reading.sheets import separated, table
 
     with _named_faults(job.uri):
         match _format(job):
             case "csv":
-                sheets = [separated.sheet(_text(job), job.uri)]
+                sheets = iter([separated.stream(_text(job), job.uri)])
             case "xlsx":
                 from sounding.tools.reading.sheets import workbook
 
-                sheets = workbook.sheets(job.data, job.uri)
+                sheets = workbook.stream(job.data)
             case _:
                 raise UnreadableError(job.uri, "it is not a CSV or XLSX file")
-        return columns.tables(sheets, job.uri, job.folder)
+        return table.tables(sheets, job.uri, job.folder)
 
 
 def _text_document(job: Job) -> Document:

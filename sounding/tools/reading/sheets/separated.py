@@ -13,7 +13,7 @@ from sounding.domain.text import squeeze
 from sounding.tools.reading.draft import Draft, name_of
 from sounding.tools.reading.limits import MAX_SHEET_ROWS
 from sounding.tools.reading.sheets.layout import write_sheet
-from sounding.tools.reading.sheets.sheet import Sheet, sheet_of
+from sounding.tools.reading.sheets.sheet import Sheet, find_sheets
 
 _SEPARATORS = "\t;,|"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*(?=\n)', re.IGNORECASE)
@@ -31,9 +31,9 @@ def read(text: str, uri: str) -> Document:
     return draft.finish()
 
 
-def sheet(text: str, uri: str) -> Sheet:
+def sheets(text: str, uri: str) -> Iterator[Sheet]:
     separator, rows = _split(text, uri)
-    return sheet_of(name_of(uri), rows, uri, separator)
+    return find_sheets(name_of(uri), rows, separator)
 
 
 def _split(text: str, uri: str) -> tuple[str, Iterator[list[str]]]:

@@ -1,9 +1,9 @@
 """A grid of cells, and where in it the table is."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import accumulate, islice, pairwise, zip_longest
 from statistics import median_high
 
 from sounding.domain.errors import UnreadableError
@@ -12,10 +12,15 @@ from sounding.tools.reading.draft import clean
 from sounding.tools.reading.limits import MAX_CELLS
 
 _PREAMBLE_ROWS = 30
+_TOP_ROWS = 1000
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*%?")
 _BRACKETED = re.compile(r"\(\D.{0,15}\)|\[\D.{0,15}\]|[-–]")
 _UNIT = re.compile(r"\D{1,7}[23]?")
 _YEAR = re.compile(r"(?:19|20)\d\d")
+_PERIOD = re.compile(
+    r"(?:[^\W\d]{1,9}\d?[ -]?)?(?:19|20)\d\d(?:[-/]\d\d| ?[^\W\d]{1,9}\d?)?|FY ?\d\d|[QH][1-4]"
+)
+_YEAR_LABEL = re.compile(r"(?:fiscal )?years?|fy|period|jahr|année|año|年[份度]?", re.IGNORECASE)
 
 Row = tuple[int, list[str]]
 """A row's number in the file, and its cells."""
@@ -38,35 +43,50 @@ class Sheet:
 
 
 def sheet_of(name: str, grid: Iterable[Sequence[str]], uri: str, separator: str = "") -> Sheet:
-    rows: list[Row] = []
-    size = 0
-    for number, row in enumerate(grid, 1):
-        cells = [cell if isinstance(cell, Stored) else squeeze(clean(cell)) for cell in row]
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells:
-            rows.append((number, cells))
-        if (size := size + len(cells)) > MAX_CELLS:
+    top, rest = split_sheet(name, grid, separator)
+    size = sum(len(cells) for _, cells in top.body)
+    for row in rest:
+        top.body.append(row)
+        if (size := size + len(row[1])) > MAX_CELLS:
             raise UnreadableError(uri, f"it is too large (over {MAX_CELLS:,} cells)")
-    if not rows:
-        return Sheet(name, [], None, [])
+    return top
+
+
+def split_sheet(
+    name: str, grid: Iterable[Sequence[str]], separator: str = ""
+) -> tuple[Sheet, Iterator[Row]]:
+    """The top of a sheet, which shows where its table is, and a stream of the rows below."""
+    filled = _filled_rows(grid)
+    if not (rows := list(islice(filled, _TOP_ROWS))):
+        return Sheet(name, [], None, []), filled
     start = _start(rows)
-    preamble, table = rows[:start], _without_empty_columns(rows[start:])
-    names = table[0][1]
+    preamble, table = rows[:start], rows[start:]
+    used = sorted({at for _, cells in table for at, cell in enumerate(cells) if cell})
+    table, rest = list(_only_columns(used, iter(table))), _only_columns(used, filled)
+    first = names = table[0][1]
     if any(_NUMBER.fullmatch(cell) and not _YEAR.fullmatch(cell) for cell in names) and not (
         len(table) > 1 and _is_name_above_number(names, table[1][1])
     ):
-        return Sheet(name, preamble, None, table, separator)
+        return Sheet(name, preamble, None, table, separator), rest
+    headers = [names]
     body = [row for row in table[1:] if row[1] != names]
+    if len(body) > 1 and _holds_periods(names, body[0][1], [cells for _, cells in body[1:]]):
+        headers.append(body.pop(0)[1])
+        spanned = accumulate(names + [""] * len(headers[-1]), lambda left, cell: cell or left)
+        lower = headers[-1] + [""] * (len(first) - len(headers[-1]))
+        names = [f"{a} {b}".strip() if a != b else a for b, a in zip(lower, spanned, strict=False)]
     if len(body) > 1 and _holds_units(body[0][1], body[1][1]):
-        pairs = zip_longest(names, body.pop(0)[1], fillvalue="")
+        headers.append(body.pop(0)[1])
+        pairs = zip_longest(names, headers[-1], fillvalue="")
         names = [f"{a} ({unit})" if (unit := b.strip("()[]-–")) else a for a, b in pairs]
-    return Sheet(name, preamble, (table[0][0], names), body, separator)
+    body = [row for row in body if row[1] not in headers]
+    rest = (row for row in rest if row[1] not in headers)
+    return Sheet(name, preamble, (table[0][0], names), body, separator), rest
 
 
 def _start(rows: list[Row]) -> int:
     """The first row about as full as the table's. A header's first cell may be blank."""
-    filled = [sum(map(bool, cells)) for _, cells in rows[:1000]]
+    filled = [sum(map(bool, cells)) for _, cells in rows]
     usual = median_high([count for count in filled if count > 1] or [1])
     if usual > 1 and filled.count(1) > 5 * (len(filled) - filled.count(1)) and filled[0] == 1:
         return 0
@@ -93,9 +113,52 @@ def _is_name_above_number(names: list[str], below: list[str]) -> bool:
     return any(a[:1].isalpha() and _NUMBER.fullmatch(b) for a, b in pairs)
 
 
-def _without_empty_columns(rows: list[Row]) -> list[Row]:
-    used = sorted({at for _, cells in rows for at, cell in enumerate(cells) if cell})
+def _holds_periods(names: list[str], cells: list[str], below: list[list[str]]) -> bool:
+    """Whether a row is a second header, of years or other periods, and not a row of data.
+
+    Amounts can look like years, so the header above or the row's own label must bear it out.
+    """
+    periods = [at for at, cell in enumerate(cells) if _PERIOD.fullmatch(cell)]
+    if not periods or periods != list(range(periods[0], len(cells))):
+        return False
+    under = [row[at] for row in below[:20] for at in periods if at < len(row) and row[at]]
+    if not any(map(str.isdigit, cells[periods[0] :])):
+        return not any(map(_PERIOD.fullmatch, under))
+    above = [names[at] if at < len(names) else "" for at in periods]
+    is_spanned = not all(above) or len(set(above)) < len(above)
+    labels = cells[: periods[0]]
+    is_unlabelled = bool(labels) and all(
+        not cell or cell in names or _YEAR_LABEL.fullmatch(cell) for cell in labels
+    )
+    years = [int(cell) for cell in cells[periods[0] :] if cell.isdigit()]
+    is_series = len(years) > 2 and {b - a for a, b in pairwise(years)} in ({1}, {-1})
+    is_usual = all(map(_PERIOD.fullmatch, under))
+    return is_spanned or ((is_unlabelled or is_series) and not is_usual)
+
+
+def _filled_rows(grid: Iterable[Sequence[str]]) -> Iterator[Row]:
+    for number, row in enumerate(grid, 1):
+        joined = "".join(row)
+        if not (joined.isascii() and joined.isprintable() and "  " not in joined):
+            row = [cell if isinstance(cell, Stored) else squeeze(clean(cell)) for cell in row]
+        elif " " in joined:
+            row = [cell if isinstance(cell, Stored) else cell.strip() for cell in row]
+        cells = list(row)
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            yield number, cells
+
+
+def _only_columns(used: list[int], rows: Iterator[Row]) -> Iterator[Row]:
+    """Drops empty columns. A value that turns up in one further down goes to the row's end."""
     if len(used) == used[-1] + 1:
         return rows
     kept = set(used)
-    return [(n, [cell for at, cell in enumerate(cells) if at in kept]) for n, cells in rows]
+
+    def narrow(cells: list[str]) -> list[str]:
+        stray = [cell for at, cell in enumerate(cells) if cell and at not in kept]
+        own = [cells[at] for at in used if at < len(cells)]
+        return own + [""] * (len(used) - len(own)) + stray if stray else own
+
+    return ((number, narrow(cells)) for number, cells in rows)

@@ -1,0 +1,95 @@
+"""Which rows of a sheet count as data."""
+
+import pytest
+
+from tests.tables import read_typed
+
+HEAD = "Region,Sales\n"
+BODY = "North,822\nSouth,1000\nEast,274\n"
+
+
+@pytest.fixture
+def table(tmp_path):
+    def read(text):
+        (tmp_path / "a.csv").write_text(text, encoding="utf-8")
+        [typed] = read_typed(tmp_path / "a.csv")
+        return typed
+
+    return read
+
+
+def total(table, column=-1):
+    return sum(row[column] or 0 for row in table.rows)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(
+            f"{HEAD}{BODY}{label},2096\n"
+            for label in ("Total sales", "TOTAL (USD)", "Gesamtumsatz", "All regions", "", "合计")
+        ),
+        f"{HEAD}{BODY}Total sales,2097\n",
+        f"{HEAD}{BODY}Total,9\n",
+        f"{HEAD}Total sales,2096\n{BODY}",
+        f"{HEAD}World,2096\n{BODY}",
+        f"{HEAD}{BODY}Total sales,2096\nSource: the ledger\n",
+        f"{HEAD}North,822\nSouth,1000\nInland total,1822\nEast,274\nSubtotal,274\nSum of all,2096",
+        f"{HEAD}North,822\nSouth,1000\n,1822\nEast,200\nWest,74\n,274\n",
+        "Year,Region,Sales\n2023,Total,1822\n2024,Total,274\n2023,N,822\n2024,N,274\n2023,S,1000\n",
+        "Year,Sales\n2022,822\n2023,1000\n2024,274\nTotal sales,2096\n",
+        "Region,Share,Sales\nNorth,5%,822\nSouth,6%,1000\nEast,9%,274\nTotal sales,6%,2096\n",
+    ],
+)
+def test_totals_are_left_out_and_named(table, text):
+    assert total(typed := table(text)) == 2096
+    assert typed.left_out
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Firm,Sales\nShell,380\nTotal,260\nBP,240\n", 880),
+        ("Film,Sales\nAlien,100\nHeat,180\nTotal Recall,261\n", 541),
+        ("Day,Sales\nMon,1\nTue,2\nWed,3\nThu,6\n", 12),
+        ("Day,Sales\nMon,100\nTue,200\nWed,300\nThu,600\n", 1200),
+        ("Region,Sales\nNorth,822\n,822\nSouth,5\n", 1649),
+        ("Region,Sales\nNorth,2010\nSouth,400\n", 2410),
+        ("Region,Q1,Q2\nNorth,2023,2024\nSouth,400,500\n", 2524),
+    ],
+)
+def test_data_that_resembles_a_total_or_a_header_stays(table, text, expected):
+    assert total(table(text)) == expected
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "Region,Sales,Sales\n,2023,2024",
+        "Region,Sales,\n,2023,2024",
+        ",Sales,Sales\nRegion,2023,2024",
+        "Region,Actual,Budget\n,2023,2024",
+        "Region,Actual,Budget\nYear,2023,2024",
+        "Region,Sales,Sales\n,FY2023,FY2024",
+    ],
+)
+def test_a_second_header_of_years_names_the_columns(table, head):
+    typed = table(f"{head}\nNorth,10,822\nSouth,20,1274\n")
+    assert total(typed) == 2096 and typed.columns[-1].endswith("2024")
+
+
+def test_words_among_numbers_are_named(table):
+    typed = table(f"{HEAD}{BODY}West,pending\n")
+    assert (total(typed), typed.left_out) == (2096, ("Sales: pending",))
+
+
+def test_a_long_table_is_typed_by_all_of_its_rows(table):
+    rows = "".join(f"R{n % 7};1.200\n" for n in range(25_000))
+    typed = table(f"Region;Sales\n{rows}Region;Sales\nR1;0,5\nTotal sales;30.000.000,5\n")
+    assert (len(typed.rows), total(typed)) == (25_001, 30_000_000.5)
+
+
+def test_tables_below_each_other_are_not_added_up(tmp_path):
+    (tmp_path / "a.csv").write_text(f"{HEAD}{BODY}\nStaff\nRegion,Heads\nNorth,7\nSouth,9\n")
+    sales, staff = read_typed(tmp_path / "a.csv")
+    assert (total(sales), total(staff), staff.caption) == (2096, 16, "Staff")
