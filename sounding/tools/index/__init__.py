@@ -26,6 +26,7 @@ __all__ = ["Index", "Inventory", "index_folder"]
 FORMAT = 5
 """Raise it when a reader, the passages, the terms or the schema change what is stored."""
 
+_SHEETS = ("csv", "xlsx", "xls", "ods")
 _SAMPLED_DOCUMENTS = 8
 _SAMPLE_LENGTH = 2400
 
@@ -85,7 +86,7 @@ class Index:
         return Inventory(
             documents=len(snapshot.stamps),
             problems=tuple(problems),
-            tables=tuple(u for u in snapshot.stamps if format_of_name(u) in ("csv", "xlsx")),
+            tables=tuple(u for u in snapshot.stamps if format_of_name(u) in _SHEETS),
             sample=_prose_of(sampled),
             titles=tuple((document.uri, document.title) for document in sampled),
         )

@@ -56,13 +56,13 @@ def tables(job: Job) -> list[Table]:
     with _named_faults(job.uri):
         match _format(job):
             case "csv":
-                sheets = iter([separated.stream(_text(job), job.uri)])
+                sheets = separated.sheets(_text(job), job.uri)
             case "xlsx":
                 from sounding.tools.reading.sheets import workbook
 
-                sheets = workbook.stream(job.data)
+                sheets = workbook.sheets(job.data)
             case _:
-                raise UnreadableError(job.uri, "it is not a CSV or XLSX file")
+                raise UnreadableError(job.uri, "calculations need it saved as CSV or XLSX")
         return table.tables(sheets, job.uri, job.folder)
 
 

@@ -27,14 +27,19 @@ def write_sheet(draft: Draft, rows: Sequence[Row], name: str = "", last_row: int
     subject = f"sheet {name}" if name else "the table"
     if last_row > reached:
         draft.add(f"In all, {subject} has {last_row:,} rows. The first {reached:,} follow.", "meta")
-    for side in _split_columns(filled):
-        for table in _split_rows(side):
-            _write_table(draft, _drop_empty_columns(table), prefix)
+    for table in split_tables(filled):
+        _write_table(draft, table, prefix)
     if last_row > reached:
         draft.unread(
             f"only the first {reached:,} of the {last_row:,} rows of {subject} can be searched"
             " and quoted; calculations over a CSV or XLSX file use them all"
         )
+
+
+def split_tables(rows: list[Row]) -> Iterator[list[Row]]:
+    """The tables that stand beside and below each other in rows of equal width."""
+    for side in _split_columns(rows):
+        yield from map(_drop_empty_columns, _split_rows(side))
 
 
 def _take_leading(rows: Sequence[Row]) -> list[Row]:

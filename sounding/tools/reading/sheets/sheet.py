@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, islice, pairwise, zip_longest
+from itertools import accumulate, chain, islice, pairwise, zip_longest
 from statistics import median_high
 
-from sounding.domain.errors import UnreadableError
 from sounding.domain.text import squeeze
 from sounding.tools.reading.draft import clean
-from sounding.tools.reading.limits import MAX_CELLS
+from sounding.tools.reading.sheets.layout import Row, split_tables
 
 _PREAMBLE_ROWS = 30
-_TOP_ROWS = 1000
+_TOP_ROWS = 2000
+_MOST_PADDED = 500_000
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*%?")
 _BRACKETED = re.compile(r"\(\D.{0,15}\)|\[\D.{0,15}\]|[-–]")
 _UNIT = re.compile(r"\D{1,7}[23]?")
@@ -21,9 +21,6 @@ _PERIOD = re.compile(
     r"(?:[^\W\d]{1,9}\d?[ -]?)?(?:19|20)\d\d(?:[-/]\d\d| ?[^\W\d]{1,9}\d?)?|FY ?\d\d|[QH][1-4]"
 )
 _YEAR_LABEL = re.compile(r"(?:fiscal )?years?|fy|period|jahr|année|año|年[份度]?", re.IGNORECASE)
-
-Row = tuple[int, list[str]]
-"""A row's number in the file, and its cells."""
 
 
 class Stored(str):
@@ -38,27 +35,43 @@ class Sheet:
     preamble: list[Row]
     """Titles and notes above the header."""
     header: Row | None
-    body: list[Row]
+    body: Iterator[Row]
     separator: str = ""
 
 
-def sheet_of(name: str, grid: Iterable[Sequence[str]], uri: str, separator: str = "") -> Sheet:
-    top, rest = split_sheet(name, grid, separator)
-    size = sum(len(cells) for _, cells in top.body)
-    for row in rest:
-        top.body.append(row)
-        if (size := size + len(row[1])) > MAX_CELLS:
-            raise UnreadableError(uri, f"it is too large (over {MAX_CELLS:,} cells)")
-    return top
-
-
-def split_sheet(
-    name: str, grid: Iterable[Sequence[str]], separator: str = ""
-) -> tuple[Sheet, Iterator[Row]]:
-    """The top of a sheet, which shows where its table is, and a stream of the rows below."""
+def find_sheets(name: str, grid: Iterable[Sequence[str]], separator: str = "") -> Iterator[Sheet]:
+    """Each table of a grid. A long grid is taken as one table, and its rows are streamed."""
     filled = _filled_rows(grid)
-    if not (rows := list(islice(filled, _TOP_ROWS))):
-        return Sheet(name, [], None, []), filled
+    if not (top := list(islice(filled, _TOP_ROWS))):
+        return
+    parts = [top] if len(top) == _TOP_ROWS else _split(top)
+    for count, rows in enumerate(parts, 1):
+        yield _locate(name if count == 1 else f"{name} ({count})", rows, filled, separator)
+
+
+def _split(rows: list[Row]) -> list[list[Row]]:
+    """A part that only repeats the header, as on a new page, continues the table above it."""
+    width = max(len(cells) for _, cells in rows)
+    if width * len(rows) > _MOST_PADDED:
+        return [rows]
+    padded: list[Row] = []
+    for number, cells in rows:
+        if padded and padded[-1][0] < number - 1:
+            padded.append((number - 1, [""] * width))
+        padded.append((number, cells + [""] * (width - len(cells))))
+    parts: list[list[Row]] = []
+    for table in split_tables(padded):
+        part = [(number, _trim(cells)) for number, cells in table if any(cells)]
+        is_below = bool(parts and part) and part[0][0] > parts[-1][-1][0]
+        if is_below and part[0][1] == parts[-1][_start(parts[-1])][1]:
+            parts[-1] += part
+        elif part:
+            parts.append(part)
+    return parts
+
+
+def _locate(name: str, rows: list[Row], filled: Iterator[Row], separator: str) -> Sheet:
+    """Tells titles and headers from the body. `filled` holds the rows below `rows`."""
     start = _start(rows)
     preamble, table = rows[:start], rows[start:]
     used = sorted({at for _, cells in table for at, cell in enumerate(cells) if cell})
@@ -67,7 +80,7 @@ def split_sheet(
     if any(_NUMBER.fullmatch(cell) and not _YEAR.fullmatch(cell) for cell in names) and not (
         len(table) > 1 and _is_name_above_number(names, table[1][1])
     ):
-        return Sheet(name, preamble, None, table, separator), rest
+        return Sheet(name, preamble, None, chain(table, rest), separator)
     headers = [names]
     body = [row for row in table[1:] if row[1] != names]
     if len(body) > 1 and _holds_periods(names, body[0][1], [cells for _, cells in body[1:]]):
@@ -79,9 +92,8 @@ def split_sheet(
         headers.append(body.pop(0)[1])
         pairs = zip_longest(names, headers[-1], fillvalue="")
         names = [f"{a} ({unit})" if (unit := b.strip("()[]-–")) else a for a, b in pairs]
-    body = [row for row in body if row[1] not in headers]
-    rest = (row for row in rest if row[1] not in headers)
-    return Sheet(name, preamble, (table[0][0], names), body, separator), rest
+    records = (row for row in chain(body, rest) if row[1] not in headers)
+    return Sheet(name, preamble, (table[0][0], names), records, separator)
 
 
 def _start(rows: list[Row]) -> int:
@@ -143,11 +155,14 @@ def _filled_rows(grid: Iterable[Sequence[str]]) -> Iterator[Row]:
             row = [cell if isinstance(cell, Stored) else squeeze(clean(cell)) for cell in row]
         elif " " in joined:
             row = [cell if isinstance(cell, Stored) else cell.strip() for cell in row]
-        cells = list(row)
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells:
+        if cells := _trim(list(row)):
             yield number, cells
+
+
+def _trim(cells: list[str]) -> list[str]:
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
 
 
 def _only_columns(used: list[int], rows: Iterator[Row]) -> Iterator[Row]:

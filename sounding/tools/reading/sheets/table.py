@@ -4,7 +4,7 @@ import csv
 import pickle
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, compress, islice, zip_longest
+from itertools import compress, islice, zip_longest
 from tempfile import NamedTemporaryFile, TemporaryFile
 from typing import IO, Literal
 
@@ -14,7 +14,8 @@ from sounding.domain.documents import Column, Table
 from sounding.domain.errors import UnreadableError
 from sounding.tools.reading.limits import MAX_TABLE_CELLS
 from sounding.tools.reading.sheets.columns import ColumnScan, read_numbers
-from sounding.tools.reading.sheets.sheet import Row, Sheet
+from sounding.tools.reading.sheets.layout import Row
+from sounding.tools.reading.sheets.sheet import Sheet
 from sounding.tools.reading.sheets.totals import TOTAL, Values, find_totals
 
 _CHUNK_CELLS = 100_000
@@ -26,13 +27,12 @@ Chunk = tuple[Sequence[int], list[Sequence[str]]]
 """Some rows' numbers in the file, and their cells by column."""
 
 
-def tables(sheets: Iterable[tuple[Sheet, Iterator[Row]]], uri: str, folder: str) -> list[Table]:
-    """`sheets` gives the top of each sheet, and its other rows."""
+def tables(sheets: Iterable[Sheet], uri: str, folder: str) -> list[Table]:
     found = []
-    for sheet, rest in sheets:
+    for sheet in sheets:
         with TemporaryFile(dir=folder) as spool:
             reader = _Reader(sheet, uri, spool)
-            if reader.scan(chain(sheet.body, rest)):
+            if reader.scan(sheet.body):
                 found.append(reader.write(folder))
     if not found:
         raise UnreadableError(uri, "it holds no table")

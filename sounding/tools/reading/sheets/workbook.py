@@ -10,22 +10,20 @@ from zipfile import ZipFile
 from openpyxl import load_workbook
 from openpyxl.utils import range_boundaries
 
-from sounding.tools.reading.sheets.sheet import Sheet, Stored, sheet_of
+from sounding.tools.reading.sheets.sheet import Sheet, Stored, find_sheets
 
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 _LITERALS = re.compile(r'"[^"]*"|\\.')
 
 
-def sheets(data: bytes, uri: str) -> list[Sheet]:
-    found = []
+def sheets(data: bytes) -> Iterator[Sheet]:
     book = load_workbook(BytesIO(data), read_only=True, data_only=True, keep_links=False)
     sheet: Any
     for sheet in book.worksheets:
         if sheet.sheet_state == "visible":
             # A streamed sheet does not tell its merged cells.
             source = ZipFile(BytesIO(data)).read(sheet._worksheet_path)
-            found.append(sheet_of(sheet.title, _grid(sheet, _MERGED.findall(source)), uri))
-    return found
+            yield from find_sheets(sheet.title, _grid(sheet, _MERGED.findall(source)))
 
 
 def _grid(sheet: Any, merged: list[bytes]) -> Iterator[list[str]]:
