@@ -14,6 +14,17 @@ MAX_QUESTION = 20_000
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\ufeff]")
 
 
+class ExportOptions(Data):
+    """How PDF and DOCX look."""
+
+    template: str = ""
+    """A .docx or .dotx file whose styles, page, headers and footers report.docx takes."""
+    citation_style: str = ""
+    """The name of a CSL style, such as "apa", or a .csl file."""
+    appendix: bool = False
+    """Whether to print each calculation's code and result."""
+
+
 class Run(Data):
     format: int = FORMAT
     method: int = 1
@@ -29,6 +40,7 @@ class Run(Data):
     out: str = ""
     """The folder that the report's files go to."""
     formats: tuple[str, ...] = ()
+    export: ExportOptions = ExportOptions()
     parent: str = ""
     """The run that this one follows up."""
     follow_up: str = ""

@@ -1,6 +1,16 @@
 """Exports, each a pure function of a report."""
 
-from sounding.publish.files import FILE_NAMES, FORMATS, render, require, write
+from sounding.domain.run import ExportOptions
+from sounding.publish.files import FILE_NAMES, FORMATS, check_folder, render, require, write
 from sounding.publish.markdown import to_markdown
 
-__all__ = ["FILE_NAMES", "FORMATS", "render", "require", "to_markdown", "write"]
+__all__ = [
+    "FILE_NAMES",
+    "FORMATS",
+    "ExportOptions",
+    "check_folder",
+    "render",
+    "require",
+    "to_markdown",
+    "write",
+]

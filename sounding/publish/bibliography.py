@@ -4,10 +4,11 @@ import json
 import re
 from collections.abc import Iterator
 
+from sounding.domain.citations import Bibliography
 from sounding.domain.evidence import Source
 from sounding.domain.report import Report
 from sounding.publish import links
-from sounding.publish.layout import Layout
+from sounding.publish.privacy import redact
 from sounding.publish.typography import one_line
 
 _DATE = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?")
@@ -34,31 +35,30 @@ _ORGANISATION = re.compile(
 
 
 def to_bibtex(report: Report) -> str:
-    return "\n".join(_bibtex_entry(source, name) for _, source, name in _cited(report))
+    return "\n".join(_format_bibtex_entry(source, name) for _, source, name in _list_cited(report))
 
 
 def to_csl(report: Report) -> str:
-    items = [_csl_item(*cited) for cited in _cited(report)]
+    items = [to_csl_item(*cited) for cited in _list_cited(report)]
     return json.dumps(items, ensure_ascii=False, indent=2) + "\n"
 
 
-def _cited(report: Report) -> Iterator[tuple[int, Source, str]]:
-    layout = Layout(report)
-    for reference in layout.bibliography.printed:
+def _list_cited(report: Report) -> Iterator[tuple[int, Source, str]]:
+    for reference in Bibliography(redact(report)).printed:
         if reference.source.kind != "calculation":
-            yield reference.number, reference.source, layout.name(reference.source)
+            yield reference.number, reference.source, one_line(reference.source.uri)
 
 
-def _date_parts(date: str) -> list[int]:
+def _parse_date(date: str) -> list[int]:
     found = _DATE.match(date)
     return [int(part) for part in found.groups() if part] if found else []
 
 
-def _iso(date: str) -> str:
-    return "-".join(f"{part:02}" for part in _date_parts(date))
+def _format_date(date: str) -> str:
+    return "-".join(f"{part:02}" for part in _parse_date(date))
 
 
-def _names(source: Source) -> Iterator[dict[str, str]]:
+def _parse_names(source: Source) -> Iterator[dict[str, str]]:
     """Each author in CSL's form. What does not look like a person's name is kept whole."""
     for author in filter(None, map(one_line, source.authors)):
         if not _PERSON.fullmatch(author) or _ORGANISATION.search(author) or author.count(",") > 1:
@@ -72,39 +72,43 @@ def _names(source: Source) -> Iterator[dict[str, str]]:
             yield {"family": " ".join(words[at:]), "given": " ".join(words[:at])}
 
 
-def _bibtex_name(name: dict[str, str]) -> str:
+def _format_bibtex_name(name: dict[str, str]) -> str:
     text = ", ".join(name.values()).translate(_TEX)
     return f"{{{text}}}" if "literal" in name else text
 
 
-def _bibtex_entry(source: Source, name: str) -> str:
+def _format_bibtex_entry(source: Source, name: str) -> str:
     address = links.address(source)
     fields = {
         "title": f"{{{(one_line(source.title) or name).translate(_TEX)}}}",
-        "author": " and ".join(map(_bibtex_name, _names(source))),
-        "year": _iso(source.published)[:4],
-        "date": _iso(source.published),
+        "author": " and ".join(map(_format_bibtex_name, _parse_names(source))),
+        "year": _format_date(source.published)[:4],
+        "date": _format_date(source.published),
         "howpublished": "" if address else name.translate(_TEX),
+        "organization": one_line(source.site).translate(_TEX),
+        "note": one_line(source.status).translate(_TEX),
         "url": address,
-        "urldate": _iso(source.retrieved) if address else "",
+        "urldate": _format_date(source.retrieved) if address else "",
         "doi": links.doi(source),
     }
     lines = [f"  {key} = {{{value}}},\n" for key, value in fields.items() if value]
     return f"@misc{{{source.id},\n{''.join(lines)}}}\n"
 
 
-def _csl_item(number: int, source: Source, name: str) -> dict[str, object]:
+def to_csl_item(number: int, source: Source, name: str) -> dict[str, object]:
     address = links.address(source)
-    published, accessed = _date_parts(source.published), _date_parts(source.retrieved)
+    published, accessed = _parse_date(source.published), _parse_date(source.retrieved)
     item = {
         "id": source.id,
         "type": "article" if links.doi(source) else "webpage" if address else "document",
         "citation-number": number,
         "title": one_line(source.title) or name,
-        "author": list(_names(source)),
+        "author": list(_parse_names(source)),
         "issued": published and {"date-parts": [published]},
         "accessed": accessed and {"date-parts": [accessed]},
         "URL": address,
+        "container-title": one_line(source.site),
+        "status": one_line(source.status),
         "source": "" if address else name,
         "DOI": links.doi(source),
     }

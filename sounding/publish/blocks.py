@@ -1,6 +1,5 @@
 """Lays out a section's blocks: styled runs, labels, markers, tables and chart data."""
 
-import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -12,6 +11,7 @@ from sounding.publish.page import Body, Chart, Marker, Run, Series, Span
 from sounding.publish.typography import one_line, printable, quotation_marks, space_between
 
 _LABELLED = ("illustration", "user")
+_LARGEST = 1e100
 _BLANK = Sentence(id="", text="", kind="link")
 _FIGURE = re.compile(r"[^\w\s]{0,3}\d[\d.,\s]*(?:[^\w\s]{1,2}|[a-zA-Z]{1,2})?")
 _LANGUAGE = re.compile(r"[\w+#.-]{1,30}", re.ASCII)
@@ -179,7 +179,11 @@ def _build_chart(
     count = len(names) - 1
     if block.kind != "chart" or not rows or count < (2 if block.plot == "scatter" else 1):
         return None
-    if len(block.values) != count * len(rows) or not all(map(math.isfinite, block.values)):
+    if len(block.values) != count * len(rows) or not all(abs(v) < _LARGEST for v in block.values):
         return None
-    series = tuple(Series(name, block.values[at::count]) for at, name in enumerate(names[1:]))
-    return Chart(block.plot, names[0], tuple(row[0].text for row in rows), series)
+    series = tuple(
+        Series(name, block.values[at::count], tuple(row[at + 1].text for row in rows))
+        for at, name in enumerate(names[1:])
+    )
+    description = one_line(block.caption) or ", ".join(filter(None, names))
+    return Chart(block.plot, tuple(row[0].text for row in rows), series, description)

@@ -2,16 +2,21 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
-from sounding.domain.citations import Bibliography, Reference
+from sounding.domain.citations import Bibliography, Citation, Reference
 from sounding.domain.evidence import Evidence, Source
 from sounding.domain.labels import fill, labels
 from sounding.domain.report import Edit, Report
 from sounding.publish import links
+from sounding.publish.bibliography import to_csl_item
 from sounding.publish.blocks import BlockLayout
 from sounding.publish.page import Difference, Entry, Marker, Page, Part, Run, Span
 from sounding.publish.privacy import name_files, redact
 from sounding.publish.typography import colon, one_line, printable, space_between
+
+if TYPE_CHECKING:
+    from sounding.publish.styles import StyledSource
 
 _PLACE = re.compile(r"(?:^|(?<=, ))(line|p\.|slide|row) (\d+)$")
 _LONGEST_LOCATOR = 24
@@ -22,12 +27,14 @@ _SLOT = "\ufffc"
 class Layout:
     """A report's page. It is redacted unless it is for the run's owner."""
 
-    def __init__(self, report: Report, *, for_owner: bool = False) -> None:
+    def __init__(self, report: Report, *, for_owner: bool = False, citation_style: str = "") -> None:
         self.report = report if for_owner else redact(report)
         self.bibliography = Bibliography(self.report)
         self.sources = {source.id: source for source in self.report.sources}
         self._wording = labels(report.language) or report.labels
         self._file_names = name_files(self.report)
+        self._styled = self._apply_style(citation_style) if citation_style else {}
+        self._is_numbered = not any(each.label for each in self._styled.values())
 
     def translate(self, key: str, **values: object) -> str:
         return one_line(fill(self._wording, key, **values))
@@ -46,7 +53,7 @@ class Layout:
             limits=tuple(filter(None, dict.fromkeys(self._list_limits()))),
             judge=self.translate("judge", model=report.judge) if report.judge else "",
             sources_title=self.translate("sources"),
-            entries=tuple(map(self.build_entry, self.bibliography.printed)),
+            entries=tuple(map(self.build_entry, self._sort_references())),
         )
 
     def locate(self, evidence: Evidence) -> str:
@@ -72,18 +79,20 @@ class Layout:
         return self.translate("status", status=source.status) if source.status.strip() else ""
 
     def build_entry(self, reference: Reference) -> Entry:
-        source = reference.source
+        number, source = reference.number, reference.source
         title, name = one_line(source.title), self.name(source)
+        label = f"[{number}]" if self._is_numbered else ""
         if source.kind == "calculation":
-            inputs = tuple(Marker(c.number, "") for c in self.bibliography.cite(reference.inputs))
+            inputs = self._cite(reference.inputs, locate=False)
             before, _, after = self.translate("inputs", sources=_SLOT).partition(_SLOT)
             detail = (Span((Run(before.rstrip()),), inputs), Span((Run(after),)))
-            return Entry(
-                reference.number,
-                f"{name}{colon(self.report.language)}{title}" if title else name,
-                (detail,) if inputs else (),
-                "\n\n".join(printable(evidence.quote) for evidence in reference.evidence.values()),
-            )
+            listing = "\n\n".join(printable(each.quote) for each in reference.evidence.values())
+            title = self._name_calculation(source)
+            return Entry(number, label, title, (detail,) if inputs else (), listing)
+        if styled := self._styled.get(number):
+            status = self.describe_status(source)
+            runs = (*styled.entry, Run(status and f" ({status})"))
+            return Entry(number, label, "", ((Span(runs),),))
         named = [one_line(author) for author in source.authors[:_NAMED_AUTHORS]]
         authors = ("; " if any("," in author for author in named) else ", ").join(named)
         site, doi, address = one_line(source.site), links.doi(source), links.address(source)
@@ -95,22 +104,47 @@ class Layout:
             Run(self.describe_dates(source)),
             Run(doi and f"doi:{doi}", link=links.doi_address(source)),
         )
-        return Entry(
-            reference.number, title or name, tuple((Span((d,)),) for d in details if d.text)
-        )
+        return Entry(number, label, title or name, tuple((Span((d,)),) for d in details if d.text))
 
-    def _cite(self, evidence_ids: Iterable[str]) -> tuple[Marker, ...]:
-        """Markers. One names a page, slide or row if that is short and holds all its passages."""
-        markers = []
-        for citation in self.bibliography.cite(evidence_ids):
-            first = citation.evidence[0]
-            kind = _PLACE.search(first.locator)
-            is_shared = all(each.locator == first.locator for each in citation.evidence)
-            fits = kind and kind[1] != "line" and len(first.locator) <= _LONGEST_LOCATOR
-            markers.append(
-                Marker(citation.number, self.locate(first) if is_shared and fits else "")
-            )
+    def _name_calculation(self, source: Source) -> str:
+        return colon(self.report.language).join(filter(None, (self.name(source), one_line(source.title))))
+
+    def _apply_style(self, style: str) -> dict[int, "StyledSource"]:
+        from sounding.publish.styles import apply_style
+
+        items = {
+            each.number: to_csl_item(each.number, each.source, self.name(each.source))
+            for each in self.bibliography.printed
+            if each.source.kind != "calculation"
+        }
+        return apply_style(style, items) if items else {}
+
+    def _sort_references(self) -> list[Reference]:
+        """By number, or as an author-date style sorts them, with calculations last."""
+        order = {} if self._is_numbered else {n: at for at, n in enumerate(self._styled)}
+        return sorted(self.bibliography.printed, key=lambda r: order.get(r.number, len(order)))
+
+    def _cite(self, evidence_ids: Iterable[str], locate: bool = True) -> tuple[Marker, ...]:
+        citations, markers = self.bibliography.cite(evidence_ids), []
+        for at, citation in enumerate(citations):
+            number, place = citation.number, self._locate_briefly(citation) if locate else ""
+            tail = f", {place}" if place else ""
+            if self._is_numbered:
+                markers.append(Marker(number, f"[{number}{tail}]", place))
+                continue
+            styled, source = self._styled.get(number), self.sources[citation.evidence[0].source]
+            name = styled.label if styled else self._name_calculation(source)
+            opening, closing = "" if at else "(", "; " if citations[at + 1 :] else ")"
+            markers.append(Marker(number, f"{opening}{name}{tail}{closing}", place, False))
         return tuple(markers)
+
+    def _locate_briefly(self, citation: Citation) -> str:
+        """A page, slide or row, if it is short and holds all the citation's passages."""
+        first = citation.evidence[0]
+        kind = _PLACE.search(first.locator)
+        is_shared = all(each.locator == first.locator for each in citation.evidence)
+        fits = kind and kind[1] != "line" and len(first.locator) <= _LONGEST_LOCATOR
+        return self.locate(first) if is_shared and fits else ""
 
     def _list_notices(self) -> Iterator[str]:
         if self.report.status != "complete":

@@ -8,11 +8,10 @@ from sounding.domain.report import BlockKind, Edit, Plot
 @dataclass(frozen=True)
 class Marker:
     number: int
-    place: str
-
-    @property
-    def text(self) -> str:
-        return f"[{self.number}, {self.place}]" if self.place else f"[{self.number}]"
+    text: str
+    """As it is printed: "[2, p. 4]", or its share of "(Okafor, 2025; Li, 2024)"."""
+    place: str = ""
+    is_number: bool = True
 
 
 @dataclass(frozen=True)
@@ -53,16 +52,18 @@ class Span:
 class Series:
     name: str
     values: tuple[float, ...]
+    texts: tuple[str, ...]
+    """The values as the report writes them."""
 
 
 @dataclass(frozen=True)
 class Chart:
     plot: Plot
-    axis: str
-    """The name of the column of labels."""
     labels: tuple[str, ...]
     series: tuple[Series, ...]
     """For a scatter plot, the first is x."""
+    description: str
+    """Alternative text."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,8 @@ class Entry:
     """One source in the bibliography."""
 
     number: int
+    label: str
+    """Its number in brackets, or empty in an author-date style."""
     title: str
     """Empty if a citation style has put the whole entry in `details`."""
     details: tuple[tuple[Span, ...], ...]

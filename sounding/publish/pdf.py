@@ -3,7 +3,7 @@
 import json
 import re
 import unicodedata
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import datetime
 from importlib.resources import files
 
@@ -12,14 +12,12 @@ import typst
 from sounding.domain.errors import SoundingError
 from sounding.domain.labels import base_language
 from sounding.domain.report import Report
+from sounding.domain.run import ExportOptions
 from sounding.publish.layout import Layout
+from sounding.publish.page import Page
+from sounding.publish.tables import share_width
+from sounding.publish.typography import cjk_fonts
 
-_CJK_FONTS = {
-    "zh": ("Noto Serif CJK SC", "Noto Sans CJK SC", "Songti SC", "SimSun", "Microsoft YaHei"),
-    "zh-Hant": ("Noto Serif CJK TC", "Noto Sans CJK TC", "Songti TC", "Microsoft JhengHei"),
-    "ja": ("Noto Serif CJK JP", "Noto Sans CJK JP", "Hiragino Mincho ProN", "Yu Gothic"),
-    "ko": ("Noto Serif CJK KR", "Noto Sans CJK KR", "Apple SD Gothic Neo", "Malgun Gothic"),
-}
 _CJK_SCRIPTS = {"CJK", "HIRAGANA", "KATAKANA", "HANGUL", "BOPOMOFO"}
 _UNDRAWN = re.compile(r'the text `"(.+?)"` could not be displayed')
 _ESCAPED = re.compile(r"\\u\{([0-9a-f]+)\}")
@@ -27,15 +25,16 @@ _RARE = 3
 """Up to this many distinct letters without a font are given as code points, like symbols."""
 
 
-def to_pdf(report: Report) -> bytes:
+def to_pdf(report: Report, options: ExportOptions) -> bytes:
     """PDF/A, a standard under which Typst reports a missing glyph and does not draw a box."""
-    layout = Layout(report)
+    layout = Layout(report, citation_style=options.citation_style)
     language = base_language(report.language)
-    fonts = _CJK_FONTS.get(language, _CJK_FONTS["zh"])
+    fonts = cjk_fonts(language)
     date = datetime.fromisoformat(report.date)
     inputs: dict[str, object] = {
-        "page": asdict(layout.page()),
-        "contents": layout.say("contents"),
+        "page": _serialize(layout.page(), language),
+        "contents": layout.translate("contents"),
+        "appendix": layout.translate("appendix") if options.appendix else "",
         "language": language[:2] if language == "zh-Hant" else language,
         "region": "tw" if language == "zh-Hant" else None,
         "fonts": fonts,
@@ -44,14 +43,28 @@ def to_pdf(report: Report) -> bytes:
     try:
         return _compile(inputs, [])
     except typst.TypstError as error:
-        undrawn = _undrawn(error)
+        undrawn = _find_undrawn(error)
     letters = [character for character in undrawn if character.isalpha()]
     if len(letters) > _RARE:
-        raise SoundingError(_missing_font(letters, fonts[0]))
+        raise SoundingError(_describe_missing_font(letters, fonts[0]))
     try:
         return _compile(inputs, undrawn)
     except typst.TypstError as error:
         raise SoundingError(f"Cannot set the PDF: {error.message}.") from error
+
+
+def _serialize(page: Page, language: str) -> dict[str, object]:
+    """The page as JSON values, with each chart's picture and each table's column widths."""
+    data = asdict(replace(page, differences=()))
+    for part, part_data in zip(page.parts, data["parts"], strict=True):
+        for body, body_data in zip(part.bodies, part_data["bodies"], strict=True):
+            if body.chart:
+                from sounding.publish.charts import draw_chart
+
+                body_data["svg"] = draw_chart(body.chart, language, "svg").decode()
+            elif body.kind == "table":
+                body_data["widths"] = share_width(body)
+    return data
 
 
 def _compile(inputs: dict[str, object], undrawn: list[str]) -> bytes:
@@ -63,13 +76,13 @@ def _compile(inputs: dict[str, object], undrawn: list[str]) -> bytes:
     )
 
 
-def _undrawn(error: typst.TypstError) -> list[str]:
+def _find_undrawn(error: typst.TypstError) -> list[str]:
     text = "".join(_UNDRAWN.findall(error.diagnostic))
     text = _ESCAPED.sub(lambda escape: chr(int(escape[1], 16)), text)
     return [character for character in dict.fromkeys(text) if not character.isascii()]
 
 
-def _missing_font(letters: list[str], cjk_font: str) -> str:
+def _describe_missing_font(letters: list[str], cjk_font: str) -> str:
     scripts = dict.fromkeys(unicodedata.name(letter, "CJK").split()[0] for letter in letters)
     fonts = dict.fromkeys(
         f"{cjk_font} (Debian: fonts-noto-cjk)"

@@ -18,6 +18,12 @@ _QUOTATION_MARKS = {
     "it": ("«", "»"),
     "ru": ("«", "»"),
 }
+_CJK_FONTS = {
+    "zh": ("Noto Serif CJK SC", "Noto Sans CJK SC", "Songti SC", "SimSun", "Microsoft YaHei"),
+    "zh-Hant": ("Noto Serif CJK TC", "Noto Sans CJK TC", "Songti TC", "Microsoft JhengHei"),
+    "ja": ("Noto Serif CJK JP", "Noto Sans CJK JP", "Hiragino Mincho ProN", "Yu Gothic"),
+    "ko": ("Noto Serif CJK KR", "Noto Sans CJK KR", "Apple SD Gothic Neo", "Malgun Gothic"),
+}
 _RIGHT_TO_LEFT = {"ar", "fa", "he", "ps", "ur", "yi"}
 
 
@@ -42,6 +48,11 @@ def quotation_marks(language: str) -> tuple[str, str]:
 def colon(language: str) -> str:
     base = base_language(language)
     return {"zh": "：", "zh-Hant": "：", "ja": "：", "fr": "\u00a0: "}.get(base, ": ")
+
+
+def cjk_fonts(language: str) -> tuple[str, ...]:
+    """Font families with the letter forms of the language, or else of Simplified Chinese."""
+    return _CJK_FONTS.get(base_language(language), _CJK_FONTS["zh"])
 
 
 def direction(language: str) -> str:

@@ -6,192 +6,201 @@ from io import BytesIO
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
-import docx
 from docx.document import Document
-from docx.enum.style import WD_STYLE_TYPE
-from docx.opc.constants import RELATIONSHIP_TYPE
+from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
+from docx.opc.packuri import PackURI
 from docx.oxml.ns import qn
-from docx.oxml.parser import OxmlElement
-from docx.shared import Cm, Emu, Pt, RGBColor
+from docx.parts.numbering import NumberingPart
+from docx.shared import Emu, Inches, Pt
 from docx.text.paragraph import Paragraph
 
-from sounding.domain.labels import base_language
 from sounding.domain.report import Report
+from sounding.domain.run import ExportOptions
 from sounding.publish.layout import Layout
-from sounding.publish.page import Bar, Body, Entry, Marker, Span
-from sounding.publish.typography import direction, one_line, space_between
+from sounding.publish.page import Body, Entry, Run, Span
+from sounding.publish.tables import share_width
+from sounding.publish.typography import one_line, space_between
+from sounding.publish.word_template import create_document, make_element, open_template
 
-_EAST_ASIAN = {
-    "zh": ("zh-CN", "SimSun"),
-    "zh-Hant": ("zh-TW", "PMingLiU"),
-    "ja": ("ja-JP", "Yu Mincho"),
-    "ko": ("ko-KR", "Malgun Gothic"),
-}
-_ACCENT, _SOFT = "0D5F87", "5B636B"
-_CHART_COLUMNS = (Cm(4), Cm(7.4), Cm(3.8))
-_LONGEST_BAR = Cm(6.8)
 _LONGEST_PROPERTY = 255
+_UNBROKEN_ROWS = 12
+"""A table of up to this many rows is kept on one page."""
 
 
-def to_docx(report: Report) -> bytes:
-    page = Layout(report).page()
-    document = docx.Document()
-    _describe(document, page.title, datetime.fromisoformat(report.date))
-    _add_styles(document)
-    _set_language(document, one_line(report.language))
+def to_docx(report: Report, options: ExportOptions) -> bytes:
+    layout = Layout(report, citation_style=options.citation_style)
+    page, language = layout.page(), one_line(report.language)
+    document = open_template(options.template) if options.template else create_document(language)
+    _set_properties(document, page.title, datetime.fromisoformat(report.date))
     document.add_heading(page.title, 0)
-    for line in filter(None, (page.question, page.date)):
-        document.add_paragraph().add_run(line, "Aside")
+    document.add_paragraph().add_run(page.date, "Aside")
     for notice in page.notices:
         document.add_paragraph(notice, "Quote")
     for part in page.parts:
         document.add_heading(part.title, part.level)
         for body in part.bodies:
-            _add_body(document, body)
+            _add_body(document, body, part.level, language)
+    if page.limits or page.judge:
+        document.add_heading(page.limits_title, 1)
+    _add_list(document, Body("list", tuple((Span((Run(item),)),) for item in page.limits)))
+    if page.judge:
+        document.add_paragraph().add_run(page.judge, "Aside")
     if page.entries:
         document.add_heading(page.sources_title, 1)
     for entry in page.entries:
         _add_entry(document, entry)
-    if page.account or page.listings:
-        document.add_heading(page.account_title, 1)
-    if page.account:
-        document.add_paragraph(page.account)
-    for listing in page.listings:
-        document.add_heading(listing.title, 2)
-        for item in listing.items:
-            document.add_paragraph(item, "List Bullet")
-    return _without_clock(document)
+    if options.appendix and (calculations := [entry for entry in page.entries if entry.listing]):
+        document.add_heading(layout.translate("appendix"), 1)
+        for entry in calculations:
+            document.add_heading(f"{entry.label} {entry.title}".strip(), 2)
+            document.add_paragraph(entry.listing, "Code")
+    return _save_without_times(document)
 
 
-def _element(tag: str, **attributes: str) -> Any:
-    """An XML element. The stubs of lxml let a parent take only children of its own class."""
-    qualified = {qn(f"w:{name}"): value for name, value in attributes.items()}
-    return OxmlElement(f"w:{tag}", qualified)
-
-
-def _describe(document: Document, title: str, date: datetime) -> None:
+def _set_properties(document: Document, title: str, date: datetime) -> None:
     properties = document.core_properties
     properties.title = title[:_LONGEST_PROPERTY]
     properties.author = "Sounding"
-    properties.comments = ""
+    properties.comments = properties.last_modified_by = ""
     properties.created = properties.modified = date
 
 
-def _add_styles(document: Document) -> None:
-    for name, colour in {"Citation": _ACCENT, "Hyperlink": _ACCENT, "Aside": _SOFT}.items():
-        font = document.styles.add_style(name, WD_STYLE_TYPE.CHARACTER).font
-        font.color.rgb = RGBColor.from_string(colour)
-        font.size = Pt(9.5)
-    document.styles["Hyperlink"].font.underline = True
-    entry = document.styles.add_style("Bibliography", WD_STYLE_TYPE.PARAGRAPH)
-    entry.paragraph_format.left_indent = Cm(1)
-    entry.paragraph_format.first_line_indent = Cm(-1)
-    code = document.styles.add_style("Calculation", WD_STYLE_TYPE.PARAGRAPH)
-    code.paragraph_format.left_indent = Cm(1)
-    code.font.name = "Courier New"
-    code.font.size = Pt(9)
-    entry.base_style = code.base_style = document.styles["Normal"]
-
-
-def _set_language(document: Document, language: str) -> None:
-    """Word draws Han characters in the East Asian font and language, which differ by country."""
-    east_asian, font = _EAST_ASIAN.get(base_language(language), _EAST_ASIAN["zh"])
-    styles = document.styles.element
-    for fonts in styles.xpath("//w:rFonts"):
-        fonts.attrib.pop(qn("w:eastAsiaTheme"), None)
-        fonts.set(qn("w:eastAsia"), font)
-    for tag in styles.xpath("//w:lang"):
-        tag.set(qn("w:eastAsia"), east_asian)
-        if base_language(language) not in _EAST_ASIAN:
-            tag.set(qn("w:val"), language)
-    if direction(language) == "rtl":
-        document.styles["Normal"].element.get_or_add_pPr().append(_element("bidi"))
-
-
-def _add_body(document: Document, body: Body) -> None:
+def _add_body(document: Document, body: Body, level: int, language: str) -> None:
     if body.caption:
-        document.add_paragraph(body.caption, "Caption").paragraph_format.keep_with_next = True
-    if body.kind in ("table", "chart"):
-        _add_table(document, body)
-        return
+        caption = _add_spans(document.add_paragraph(style="Caption"), [body.caption])
+        caption.paragraph_format.keep_with_next = True
+    if body.kind in ("list", "steps"):
+        _add_list(document, body)
+    elif body.kind in ("table", "chart"):
+        if not _add_chart(document, body, language):
+            _add_table(document, body)
+    elif body.kind == "code":
+        code = document.add_paragraph("\n".join(row[0].text for row in body.rows), "Code")
+        code.paragraph_format.keep_with_next = True
+    else:
+        style = f"Heading {level + 1}" if body.kind == "subheading" else None
+        for row in body.rows:
+            _add_spans(document.add_paragraph(style=style), row)
+    if body.note:
+        _add_spans(document.add_paragraph(), [body.note], "Aside")
+    elif body.kind == "table":
+        spacer = document.add_paragraph().paragraph_format
+        spacer.space_after, spacer.line_spacing = Pt(0), Pt(10)
+
+
+def _add_list(document: Document, body: Body) -> None:
+    """Steps get a numbering of their own, so that each list starts where it should."""
+    style = document.styles["List Number" if body.kind == "steps" else "List Bullet"]
+    has_bullets = body.kind == "list" and style.element.xpath("w:pPr/w:numPr")
+    numbering = None if has_bullets else _add_numbering(document, body)
     for row in body.rows:
-        paragraph = document.add_paragraph(style="List Bullet" if body.kind == "list" else None)
-        for span in row:
-            _add_span(paragraph, span)
+        paragraph = _add_spans(document.add_paragraph(style=style), row)
+        if numbering is not None:
+            paragraph._p.get_or_add_pPr().get_or_add_numPr().get_or_add_numId().val = numbering
+
+
+def _add_numbering(document: Document, body: Body) -> int:
+    part = document.part
+    if all(relation.reltype != RELATIONSHIP_TYPE.NUMBERING for relation in part.rels.values()):
+        name, empty = PackURI("/word/numbering.xml"), make_element("numbering")
+        added = NumberingPart(name, CONTENT_TYPE.WML_NUMBERING, empty, part.package)
+        part.relate_to(added, RELATIONSHIP_TYPE.NUMBERING)
+    numbering: Any = part.numbering_part.element
+    id_ = max(map(int, numbering.xpath("w:abstractNum/@w:abstractNumId")), default=0) + 1
+    level = make_element(
+        "lvl",
+        make_element("start", val=str(body.start)),
+        make_element("numFmt", val="decimal" if body.kind == "steps" else "bullet"),
+        make_element("lvlText", val="%1." if body.kind == "steps" else "•"),
+        make_element("pPr", make_element("ind", left="360", hanging="360")),
+        ilvl="0",
+    )
+    definition = make_element("abstractNum", level, abstractNumId=str(id_))
+    numbering.insert(len(numbering.xpath("w:numPicBullet | w:abstractNum")), definition)
+    return int(numbering.add_num(id_).numId)
+
+
+def _measure_text_width(document: Document) -> int:
+    page = document.sections[-1]
+    margins = (page.left_margin or Inches(1)) + (page.right_margin or Inches(1))
+    return (page.page_width or Inches(8.5)) - margins
+
+
+def _add_chart(document: Document, body: Body, language: str) -> bool:
+    """Add the block's picture, unless it has none or no installed font can label it."""
+    if not body.chart:
+        return False
+    from sounding.publish.charts import PAGE_WIDTH, draw_chart, has_fonts
+
+    if not has_fonts(body.chart, language):
+        return False
+    width = Emu(min(_measure_text_width(document), Inches(PAGE_WIDTH)))
+    picture = document.add_picture(BytesIO(draw_chart(body.chart, language, "png")), width)
+    picture._inline.docPr.set("descr", body.chart.description)
+    return True
 
 
 def _add_table(document: Document, body: Body) -> None:
-    """A chart is a table with a column of bars between its labels and its figures."""
-    header = (*body.header, "") if body.bars else body.header
-    table = document.add_table(0, len(header), "Normal Table" if body.bars else "Table Grid")
-    if body.bars:
-        table.autofit = False
-        for column, width in zip(table.columns, _CHART_COLUMNS, strict=True):
-            column.width = width
-    if any(header):
-        heading = table.add_row()
-        heading._tr.get_or_add_trPr().append(_element("tblHeader"))
-        for cell, name in zip(heading.cells, header, strict=True):
-            cell.paragraphs[0].add_run(name, "Strong")
-    for at, row in enumerate(body.rows):
-        paragraphs = [cell.paragraphs[0] for cell in table.add_row().cells]
-        if body.bars:
-            _draw_bar(paragraphs.pop(1), body.bars[at])
-        for paragraph, span in zip(paragraphs, row, strict=True):
-            _add_span(paragraph, span)
-    document.add_paragraph()
+    table = document.add_table(0, len(body.header), "Table Grid")
+    table.autofit = False
+    for column, share in zip(table.columns, share_width(body), strict=True):
+        column.width = Emu(round(share * _measure_text_width(document)))
+    has_header = any(cell.text for cell in body.header)
+    rows = (body.header, *body.rows) if has_header else body.rows
+    for at, spans in enumerate(rows):
+        row, is_header = table.add_row(), has_header and at == 0
+        row._tr.get_or_add_trPr().append(make_element("cantSplit"))
+        if is_header:
+            row._tr.get_or_add_trPr().append(make_element("tblHeader"))
+        for cell, span, numeric in zip(row.cells, spans, body.numeric, strict=True):
+            paragraph = _add_spans(cell.paragraphs[0], [span])
+            paragraph.style = "Table Text"
+            paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT if numeric else None
+            if is_header or at + 1 < len(rows) <= _UNBROKEN_ROWS:
+                paragraph.paragraph_format.keep_with_next = True
+            if is_header:
+                cell._tc.get_or_add_tcPr().append(make_element("shd", val="clear", fill="F2F0EA"))
+                for run in paragraph.runs:
+                    run.bold = True
 
 
-def _draw_bar(paragraph: Paragraph, bar: Bar) -> None:
-    """A shaded paragraph, indented to the bar's length."""
-    if not bar.length:
-        return
-    paragraph._p.get_or_add_pPr().append(_element("shd", val="clear", fill=_ACCENT))
-    paragraph.paragraph_format.left_indent = Emu(round(_LONGEST_BAR * bar.start))
-    paragraph.paragraph_format.right_indent = Emu(
-        round(_LONGEST_BAR * (1 - bar.start - bar.length))
-    )
+def _add_spans(paragraph: Paragraph, spans: Iterable[Span], style: str | None = None) -> Paragraph:
+    for span in spans:
+        for run in (Run(span.lead), Run(span.label, italic=True), *span.runs):
+            if run.text:
+                _add_run(paragraph, run, style)
+        if span.markers and space_between(span.text, ""):
+            paragraph.add_run("\u00a0" if span.markers[0].is_number else " ", style)
+        for marker in span.markers:
+            run = paragraph.add_run(marker.text, "Citation" if marker.is_number else style).element
+            paragraph._p.append(make_element("hyperlink", run, anchor=f"source_{marker.number}"))
+    return paragraph
 
 
-def _add_span(paragraph: Paragraph, span: Span) -> None:
-    paragraph.add_run(span.lead + span.text)
-    if span.aside:
-        paragraph.add_run(span.aside, "Aside")
-    if span.markers and space_between(span.text, ""):
-        paragraph.add_run("\u00a0")
-    _add_markers(paragraph, span.markers)
-
-
-def _add_markers(paragraph: Paragraph, markers: Iterable[Marker]) -> None:
-    for marker in markers:
-        link = _element("hyperlink", anchor=f"source_{marker.number}")
-        link.append(paragraph.add_run(marker.text, "Citation").element)
+def _add_run(paragraph: Paragraph, run: Run, style: str | None) -> None:
+    style = "Hyperlink" if run.link else "Inline Code" if run.code else style
+    added = paragraph.add_run(run.text, style)
+    added.bold, added.italic = run.bold or None, run.italic or None
+    if run.link:
+        link = make_element("hyperlink", added.element)
+        link.set(qn("r:id"), paragraph.part.relate_to(run.link, RELATIONSHIP_TYPE.HYPERLINK, True))
         paragraph._p.append(link)
 
 
 def _add_entry(document: Document, entry: Entry) -> None:
     paragraph = document.add_paragraph(style="Bibliography")
-    number = str(entry.number)
-    paragraph._p.append(_element("bookmarkStart", id=number, name=f"source_{number}"))
-    paragraph.add_run(f"[{number}]\t{entry.title}")
-    paragraph._p.append(_element("bookmarkEnd", id=number))
-    for at, detail in enumerate(entry.details):
-        paragraph.add_run(" · " if at else "\n", "Aside")
-        if detail.link.startswith("http"):
-            link = _element("hyperlink")
-            target = document.part.relate_to(detail.link, RELATIONSHIP_TYPE.HYPERLINK, True)
-            link.set(qn("r:id"), target)
-            link.append(paragraph.add_run(detail.text, "Hyperlink").element)
-            paragraph._p.append(link)
-        else:
-            paragraph.add_run(detail.text, "Aside")
-            _add_markers(paragraph, detail.markers)
-            paragraph.add_run(detail.after, "Aside")
-    if entry.listing:
-        document.add_paragraph(entry.listing, "Calculation")
+    id_ = str(entry.number)
+    paragraph._p.append(make_element("bookmarkStart", id=id_, name=f"source_{id_}"))
+    paragraph.add_run(f"{entry.label}\t{entry.title}" if entry.label else entry.title)
+    paragraph._p.append(make_element("bookmarkEnd", id=id_))
+    style = "Aside" if entry.title else None
+    for detail in entry.details:
+        paragraph.add_run(" · " if entry.title else "", style)
+        _add_spans(paragraph, detail, style)
 
 
-def _without_clock(document: Document) -> bytes:
+def _save_without_times(document: Document) -> bytes:
     """The file, without the time of writing that each member of a zip archive carries."""
     saved, packed = BytesIO(), BytesIO()
     document.save(saved)

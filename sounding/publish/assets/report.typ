@@ -22,105 +22,125 @@
   region: input.region,
 )
 #set par(leading: if unspaced { 0.95em } else { 0.7em }, spacing: 1.25em)
-#set list(spacing: 1em)
+#set list(spacing: 0.9em)
+#set enum(spacing: 0.9em)
 #show heading: set block(above: 1.7em, below: 0.95em)
 #show link: set text(fill: accent)
 #show raw: set text(font: ("DejaVu Sans Mono", ..input.fonts))
+#show raw.where(block: false): set text(size: 1.02em)
 
-#let marker(cited) = link(label("source-" + str(cited.number)), text(size: 0.82em, {
-  let place = if cited.place == "" { "" } else { ", " + plain(cited.place) }
-  let words = "[" + str(cited.number) + place + "]"
-  if words.len() < 30 { words.replace(" ", "\u{a0}") } else { words }
-}))
+#let marker(cited) = link(label("source-" + str(cited.number)), if cited.is_number {
+  text(size: 0.82em, plain(cited.text).replace(" ", "\u{a0}"))
+} else {
+  text(fill: black, plain(cited.text))
+})
+
+#let styled(run) = {
+  let words = if run.code { raw(plain(run.text)) } else { plain(run.text) }
+  if run.bold { words = strong(words) }
+  if run.italic { words = emph(words) }
+  if run.link == "" { words } else { link(run.link, words) }
+}
 
 #let sentence(span) = {
-  span.lead + plain(span.text)
-  if span.aside != "" { text(size: 0.82em, fill: soft, plain(span.aside)) }
-  if span.markers.len() > 0 { "\u{202f}" + span.markers.map(marker).join() }
+  [#span.lead#emph(plain(span.label))#span.runs.map(styled).join()]
+  if span.markers.len() > 0 {
+    if span.markers.first().is_number { "\u{202f}" } else { " " }
+    span.markers.map(marker).join()
+  }
 }
 
 #let sentences(row) = row.map(sentence).join()
 
-#let bar(shape) = box(width: 100%, height: 1em, {
-  place(left, dx: shape.start * 100%, rect(width: shape.length * 100%, height: 1em, fill: accent))
-  place(left, dx: shape.zero * 100%, dy: -5pt, line(angle: 90deg, length: 1em + 10pt, stroke: 0.5pt + soft))
+#let listing(code) = block(width: 100%, inset: 8pt, fill: wash, breakable: code.split("\n").len() > 30, {
+  set par(leading: 0.55em)
+  set text(dir: ltr)
+  raw(plain(code), block: true)
 })
 
-#let ruled(columns, header, cells, stroke: none) = table(
-  columns: columns,
-  inset: (x: 6pt, y: 6pt),
-  align: start + top,
-  stroke: stroke,
-  ..if header.any(name => name != "") {
-    (table.header(..header.map(name => strong(plain(name))), table.hline(stroke: 0.8pt + soft)),)
-  },
-  ..cells,
-)
+#let ruled(content) = {
+  set text(size: if content.header.len() > 5 { 0.8em } else { 0.9em }, hyphenate: true)
+  set par(leading: if unspaced { 0.75em } else { 0.55em })
+  let has-header = content.header.any(cell => cell.runs.any(run => run.text != ""))
+  table(
+    columns: content.widths.map(share => share * 1fr),
+    inset: (x: 5pt, y: 5.5pt),
+    align: (x, _) => top + if content.numeric.at(x) { end } else { start },
+    stroke: (_, y) => (bottom: if has-header and y == 0 { 0.8pt + soft } else { 0.4pt + rule }),
+    ..if has-header { (table.header(..content.header.map(cell => strong(sentence(cell)))),) },
+    ..content.rows.flatten().map(cell => table.cell(breakable: false, sentence(cell))),
+  )
+}
 
-#let body(content) = {
-  if content.caption != "" {
-    block(sticky: true, below: 0.7em, text(size: 0.92em, strong(plain(content.caption))))
+#let captioned(content, main) = {
+  if content.caption != none {
+    block(sticky: true, below: 0.7em, text(size: 0.92em, strong(sentence(content.caption))))
   }
-  if content.kind == "paragraph" {
-    for row in content.rows { par(sentences(row)) }
-  } else if content.kind == "list" {
-    list(..content.rows.map(sentences))
-  } else if content.kind == "chart" {
-    set text(size: 0.92em)
-    let cells = content.rows.zip(content.bars).map(((row, shape)) => (
-      sentence(row.first()), bar(shape), sentence(row.last()),
-    ))
-    ruled((1.2fr, 2.4fr, 1.2fr), (..content.header, ""), cells.flatten())
-  } else {
-    set text(size: if content.header.len() > 5 { 0.78em } else { 0.92em }, hyphenate: true)
-    let columns = content.header.map(_ => 1fr)
-    ruled(columns, content.header, content.rows.flatten().map(sentence), stroke: (_, y) => (
-      bottom: 0.4pt + rule,
-    ))
+  main
+  if content.note != none {
+    block(above: 0.65em, text(size: 0.85em, fill: soft, sentence(content.note)))
   }
 }
 
-#let detail(piece) = if piece.link.starts-with("http") {
-  link(piece.link, plain(piece.text))
+#let body(content, level) = if content.kind == "chart" {
+  let picture = image(bytes(content.svg), format: "svg", width: 100%, alt: content.chart.description)
+  block(breakable: false, captioned(content, picture))
+} else if content.kind == "table" {
+  let characters = content.rows.flatten().map(cell => cell.runs.map(run => run.text.len()))
+  let is-long = content.rows.len() > 12 or characters.flatten().sum(default: 0) > 1200
+  block(breakable: is-long, captioned(content, ruled(content)))
 } else {
-  [#plain(piece.text)#piece.markers.map(marker).join()#plain(piece.after)]
+  captioned(content, if content.kind == "list" {
+    list(..content.rows.map(sentences))
+  } else if content.kind == "steps" {
+    enum(start: content.start, ..content.rows.map(sentences))
+  } else if content.kind == "code" {
+    listing(content.rows.map(row => row.first().runs.first().text).join("\n"))
+  } else if content.kind == "subheading" {
+    for row in content.rows { heading(level: level + 1, outlined: false, sentences(row)) }
+  } else {
+    for row in content.rows { par(sentences(row)) }
+  })
 }
 
-#block(below: 1.3em, text(size: 20pt, weight: "bold", par(leading: 0.5em, plain(report.title))))
-#if report.question != "" { par(text(fill: soft, plain(report.question))) }
+#block(below: 1em, text(size: 20pt, weight: "bold", par(leading: 0.5em, plain(report.title))))
 #par(text(size: 0.9em, fill: soft, report.date))
 #for notice in report.notices { block(width: 100%, inset: 9pt, fill: wash, plain(notice)) }
-#if report.parts.len() > 6 { outline(title: plain(input.contents)) }
+#context if counter(page).final().first() > 8 and report.parts.len() > 6 {
+  outline(title: plain(input.contents))
+}
 
 #for part in report.parts {
   heading(level: part.level, plain(part.title))
-  part.bodies.map(body).join()
+  part.bodies.map(content => body(content, part.level)).join()
+}
+
+#if report.limits.len() > 0 or report.judge != "" {
+  heading(plain(report.limits_title))
+  list(..report.limits.map(plain))
+  par(text(size: 0.88em, fill: soft, plain(report.judge)))
 }
 
 #if report.entries.len() > 0 { heading(plain(report.sources_title)) }
-#for entry in report.entries [
-  #block(below: 1em, grid(
-    columns: (2.6em, 1fr),
-    "[" + str(entry.number) + "]",
-    {
-      plain(entry.title)
-      if entry.details.len() > 0 {
-        linebreak()
-        text(size: 0.88em, fill: soft, entry.details.map(detail).join(" · "))
-      }
-      if entry.listing != "" {
-        block(width: 100%, above: 0.7em, inset: 7pt, fill: wash, raw(plain(entry.listing), block: true))
-      }
-    },
-  )) #label("source-" + str(entry.number))
-]
-
-#if report.account != "" or report.listings.len() > 0 {
-  heading(plain(report.account_title))
+#for entry in report.entries {
   set text(size: 0.92em)
-  par(plain(report.account))
-  for listing in report.listings {
-    heading(level: 2, outlined: false, plain(listing.title))
-    list(..listing.items.map(plain))
+  set par(leading: if unspaced { 0.75em } else { 0.55em })
+  let details = entry.details.map(sentences)
+  let words = if entry.title == "" { details.join() } else {
+    plain(entry.title) + text(size: 0.92em, fill: soft, details.map(each => " · " + each).join())
+  }
+  [#block(above: 0.85em, below: 0.85em, if entry.label == "" {
+    par(hanging-indent: 2em, words)
+  } else {
+    grid(columns: (2.4em, 1fr), entry.label, words)
+  }) #label("source-" + str(entry.number))]
+}
+
+#let calculations = report.entries.filter(entry => entry.listing != "")
+#if input.appendix != "" and calculations.len() > 0 {
+  heading(plain(input.appendix))
+  for entry in calculations {
+    heading(level: 2, outlined: false, plain(entry.label + " " + entry.title).trim())
+    listing(entry.listing)
   }
 }
