@@ -49,7 +49,9 @@ def _infer_manifest(folder: Path) -> Manifest:
     paths = [folder / f"report.{suffix}" for suffix in ("md", "html", "json")]
     with suppress(OSError, ValueError, LookupError, TypeError):
         times = [path.stat().st_mtime for path in paths]
-        together = [p for p, t in zip(paths, times, strict=True) if 0 <= times[-1] - t < _WRITTEN_TOGETHER]
+        together = [
+            p for p, t in zip(paths, times, strict=True) if 0 <= times[-1] - t < _WRITTEN_TOGETHER
+        ]
         record = json.loads(paths[-1].read_bytes())
         if len(together) > 1 and {"format", "claims", "sections", "evidence"} <= set(record):
             files = {path.name: (_hash_file(path),) for path in together}

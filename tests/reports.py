@@ -1,5 +1,7 @@
 """Sample reports about an invented town, and a strategy for random ones."""
 
+from typing import get_args
+
 from hypothesis import strategies as st
 
 from sounding.domain.documents import Document, Segment
@@ -7,11 +9,16 @@ from sounding.domain.evidence import Evidence, Source
 from sounding.domain.labels import labels
 from sounding.domain.report import (
     Block,
+    BlockKind,
+    Change,
     Context,
+    Edit,
     Gap,
+    Parent,
     Report,
     Section,
     Sentence,
+    Style,
     TaskTrace,
     Usage,
 )
@@ -42,10 +49,17 @@ class Builder:
         self.context[evidence.id] = Context(before=before, after=after)
         return evidence.id
 
-    def say(self, text, *evidence, kind="fact"):
+    def say(self, text, *evidence, kind="fact", bold="", code="", **fields):
+        """`bold` and `code` are words of the text to style."""
         self.count += 1
-        kind = kind if evidence else "link"
-        return Sentence(id=f"C{self.count}", text=text, kind=kind, evidence=evidence)
+        kind = kind if evidence or kind in ("illustration", "user") else "link"
+        styles = tuple(
+            Style(start=text.index(words), end=text.index(words) + len(words), kind=style)
+            for style, words in (("bold", bold), ("code", code))
+            if words
+        )
+        fields = {"styles": styles, "evidence": evidence} | fields
+        return Sentence(id=f"C{self.count}", text=text, kind=kind, **fields)
 
     def quote(self, evidence):
         return self.say(self.evidence[evidence].quote, evidence, kind="quote")
@@ -63,6 +77,12 @@ class Builder:
             sources=tuple(self.sources.values()),
             context=self.context,
         )
+
+
+def holding(b, *blocks, language="en", **fields):
+    """A report of one section."""
+    sections = (Section(id="S1", title="A", blocks=blocks),)
+    return b.report(language, **{"question": "Q", "title": "T", "sections": sections} | fields)
 
 
 def _ferry_evidence(b):
@@ -169,6 +189,104 @@ def english():
     )
 
 
+def _guide_charts(b, sheet):
+    def chart(plot, header, rows):
+        return b.block(
+            *([b.say(label), *(b.say(f"{v:,}", sheet) for v in values)] for label, *values in rows),
+            kind="chart",
+            plot=plot,
+            caption=f"Passengers as a {plot.replace('_', ' ')} chart",
+            header=header,
+            values=tuple(value for _, *values in rows for value in values),
+        )
+
+    months = [
+        (f"{2023 + n // 12}-{n % 12 + 1:02}", 70000 + 900 * n, 90000 - n**2) for n in range(36)
+    ]
+    years = [("2023", 810, 640), ("2024", 960, 610), ("2025", 1200, -90)]
+    return (
+        chart("line", ("Month", "Alder", "Birch"), months),
+        chart("bar", ("Year", "Alder", "Birch"), years),
+        chart("stacked_bar", ("Year", "Alder", "Birch"), years),
+        chart("scatter", ("Year", "Fare", "Passengers"), years),
+    )
+
+
+def guide():
+    """A revised how-to, with every kind of block and sentence."""
+    b = Builder()
+    annual, study, notes, growth = _ferry_evidence(b)
+    manual = b.cite(
+        "https://quay.example/manual",
+        "Charger manual",
+        "Set it up once. ^quay = Charger(limit_kw=900)\nif quay.ready:\n    quay.start()^ Done.",
+        site="QuayOS",
+        status="superseded",
+    )
+    filler = " ".join(f"Berth {n} was dredged and resurfaced during the autumn." for n in range(14))
+    survey = b.cite(
+        "https://port.example/survey",
+        "Harbour survey",
+        f"Foreword. ^{filler} The night tariff starts at 22:00. Gulls nest on the pier.^ The end.",
+    )
+    cheap = b.say("Charge at night. The tariff starts at 22:00.", survey, bold="Charge at night.")
+    fell = b.say("Energy cost per crossing fell by 41% on the Alder route.", study)
+    so = b.say(
+        "So timing decides it.", survey, study, kind="analysis", premises=(cheap.id, fell.id)
+    )
+    long = "Charging takes twelve minutes at either quay, whatever the season or the state of tide."
+    blocks = (
+        b.block([cheap, fell, so]),
+        b.block([b.say("Setting up")], kind="subheading"),
+        b.block(
+            [b.say("Set limit_kw first.", manual, code="limit_kw")],
+            [b.say("Start it.")],
+            kind="steps",
+        ),
+        b.block([b.quote(manual)], kind="code", language="python"),
+        b.block([b.say("Schedule it.")], kind="steps"),
+        b.block([b.say("0 22 * * * quay start", manual)], kind="code", language="sh"),
+        b.block(
+            [
+                b.say("Suppose a crossing takes 300 kWh.", kind="illustration"),
+                b.say("Ten crossings then take 3,000 kWh.", kind="illustration"),
+                b.say("The line carried 1.2 million passengers.", annual, growth, notes, study),
+                b.say("We will order a third ferry.", kind="user"),
+            ]
+        ),
+        b.block(
+            [
+                b.say("Alder"),
+                b.say("-41%", study),
+                b.say(long, notes),
+                b.say("1.2 million", annual),
+            ],
+            [b.say("Birch"), b.say("-28%", study), b.say("=1+1 at night", survey), b.say("")],
+            kind="table",
+            header=("Route", "Energy cost", "Charging", "Passengers"),
+        ),
+    )
+    edit = Edit(before="Charge by day.", after="Charge at night.")
+    return b.report(
+        question="How should we charge the ferries?",
+        title="Charging the ferries",
+        sections=(
+            Section(id="S1", title="What to do", blocks=blocks),
+            Section(id="S2", title="Traffic", blocks=_guide_charts(b, growth)),
+        ),
+        parent=Parent(run_id="first", title="Charging by day"),
+        changes=(
+            Change(title="What to do", kind="changed", edits=(edit,)),
+            Change(title="Traffic", kind="kept"),
+        ),
+        gaps=(Gap(what="No source gives the price of a new battery.", why=""),),
+        judge="judge-model",
+        tasks=(TaskTrace(id="T1", goal="Tariffs", state="done", queries=("a",), finding="Night."),),
+        searches=("a", "quay charger limit"),
+        seconds=125,
+    )
+
+
 def chinese():
     b = Builder()
     _, study, notes, growth = _ferry_evidence(b)
@@ -247,7 +365,7 @@ def hostile(text=HOSTILE):
     cited.append(b.cite("calculation:1", text, f"^{text}^", inputs=(cited[0],)))
     blocks = tuple(
         b.block([b.say(text), b.say(text, *cited)], kind=kind, caption=text, header=(text, text))
-        for kind in ("paragraph", "list", "table")
+        for kind in ("paragraph", "list", "table", "steps", "subheading")
     )
     return b.report(
         question=f"{text}?",
@@ -284,8 +402,8 @@ def reports(draw, texts=texts):
         cited.append(b.cite(uri, draw(texts), f"^text {index}^", locator, tuple(sorted(inputs))))
 
     def sentence():
-        evidence = draw(st.lists(st.sampled_from(cited), max_size=3))
-        kind = draw(st.sampled_from(["fact", "quote", "analysis"]))
+        evidence = draw(st.lists(st.sampled_from(cited), max_size=5))
+        kind = draw(st.sampled_from(["fact", "quote", "analysis", "illustration", "user"]))
         return b.say(draw(texts) + "x", *evidence, kind=kind)
 
     def some(make, most):
@@ -295,7 +413,7 @@ def reports(draw, texts=texts):
         rows = some(lambda: some(sentence, 2), 2)
         return b.block(
             *rows,
-            kind=draw(st.sampled_from(["paragraph", "list", "table", "chart"])),
+            kind=draw(st.sampled_from(get_args(BlockKind))),
             caption=draw(texts),
             header=tuple(some(lambda: draw(texts), 2)),
             values=tuple(draw(st.floats(allow_nan=False, allow_infinity=False)) for _ in rows),

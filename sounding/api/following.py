@@ -18,7 +18,7 @@ from sounding.api.running import (
 )
 from sounding.domain.errors import InputError
 from sounding.domain.report import Report
-from sounding.domain.run import Run, checked_question
+from sounding.domain.run import ExportOptions, Run, checked_question
 from sounding.domain.spec import Spec
 from sounding.nodes.start import new_run, require_objects
 from sounding.researching.inheritance import Inheritance
@@ -36,6 +36,7 @@ async def afollow_up(
     new_run_id: str | None = None,
     out: StrPath | None = None,
     formats: Sequence[str] = (),
+    export: ExportOptions | None = None,
     on_progress: Progress | None = None,
     **settings: Any,
 ) -> Result:
@@ -56,7 +57,7 @@ async def afollow_up(
         room = min(len(inheritance.spec.units) + NEW_UNITS, 60)
         values |= {"limits": {**values["limits"], "max_units": room}, "run_id": new_run_id}
         run = await asyncio.to_thread(new_run, f"{parent.question}\n\n{question}", values, supplied)
-        run = await asyncio.to_thread(check_output_folder, run, out, formats)
+        run = await asyncio.to_thread(check_output_folder, run, out, formats, export)
 
         async def prepare() -> Run:
             source, record = Record(storage.store, parent.id), Record(storage.store, run.id)

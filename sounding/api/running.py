@@ -1,7 +1,6 @@
 """Starting a run, resuming it and replaying it."""
 
 import asyncio
-import os
 import sqlite3
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
@@ -21,7 +20,7 @@ from sounding import publish
 from sounding.api import audit, stored
 from sounding.domain.errors import InputError, SoundingError
 from sounding.domain.report import Report
-from sounding.domain.run import METHOD, Run
+from sounding.domain.run import METHOD, ExportOptions, Run
 from sounding.domain.settings import Settings
 from sounding.graph.builder import Graph, compile_graph
 from sounding.graph.runnable import ResearchGraph
@@ -72,6 +71,7 @@ async def aresearch(
     docs: StrPath | Sequence[StrPath] = (),
     out: StrPath | None = None,
     formats: Sequence[str] = (),
+    export: ExportOptions | None = None,
     run_id: str | None = None,
     on_progress: Progress | None = None,
     **settings: Any,
@@ -81,7 +81,7 @@ async def aresearch(
     run = await asyncio.to_thread(
         new_run, question, {**settings, "docs": docs, "run_id": run_id}, supplied
     )
-    run = await asyncio.to_thread(check_output_folder, run, out, formats)
+    run = await asyncio.to_thread(check_output_folder, run, out, formats, export)
     async with stored.opened() as storage:
         return await launch(storage, replace(supplied, run=run), on_progress)
 
@@ -114,6 +114,7 @@ async def aresume(
     *,
     out: StrPath | None = None,
     formats: Sequence[str] = (),
+    export: ExportOptions | None = None,
     on_progress: Progress | None = None,
     **settings: Any,
 ) -> Result:
@@ -126,7 +127,7 @@ async def aresume(
         with stored.lock_run(run_id):
             run = await stored.require_run(storage, run_id)
             state = await stored.state_of(storage, run)
-            run = await asyncio.to_thread(check_output_folder, run, out, formats)
+            run = await asyncio.to_thread(check_output_folder, run, out, formats, export)
             if state.get("status") in ("complete", "no_evidence"):
                 return await _result(storage, run, state)
             stored.require_own(run)
@@ -154,6 +155,7 @@ async def areplay(
     *,
     out: StrPath | None = None,
     formats: Sequence[str] = (),
+    export: ExportOptions | None = None,
     on_progress: Progress | None = None,
 ) -> Result:
     """Run the graph again on the recorded replies alone.
@@ -164,7 +166,7 @@ async def areplay(
         run = await stored.require_run(storage, run_id)
         stored.require_finished(run, state := await stored.state_of(storage, run))
         run = await asyncio.to_thread(
-            check_output_folder, run.model_copy(update={"out": ""}), out, formats
+            check_output_folder, run.model_copy(update={"out": ""}), out, formats, export
         )
         if run.method == METHOD:
             return await _retraced(storage, run)
@@ -241,20 +243,21 @@ async def _result(storage: Storage, run: Run, state: Mapping[str, Any]) -> Resul
 
 
 def _write(report: Report, run: Run) -> list[Path]:
-    return publish.write(report, Path(run.out), run.formats) if run.out else []
+    return publish.write(report, Path(run.out), run.formats, run.export) if run.out else []
 
 
-def check_output_folder(run: Run, out: StrPath | None, formats: Sequence[str]) -> Run:
-    """The run with where its files go, checked before anything is spent."""
-    formats = formats.split(",") if isinstance(formats, str) else formats
-    publish.require(formats)
-    folder = Path(out).expanduser().absolute() if out else None
+def check_output_folder(
+    run: Run, out: StrPath | None, formats: Sequence[str], export: ExportOptions | None = None
+) -> Run:
+    """The run with where its files go and how they look, checked before anything is spent."""
+    formats = tuple(formats.split(",") if isinstance(formats, str) else formats) or run.formats
+    folder = str(Path(out).expanduser().absolute()) if out else run.out
+    export = export or (run.export if formats == run.formats else ExportOptions())
+    publish.require(formats, export)
     if folder:
-        nearest = next(each for each in (folder, *folder.parents) if each.exists())
-        if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-            raise InputError(f"Cannot write to {out}: {nearest} is not a writable folder.")
+        publish.check_folder(Path(folder), formats, run.settings.docs)
     return run.model_copy(
-        update={"out": str(folder or run.out), "formats": tuple(formats) or run.formats}
+        update={"out": folder, "formats": formats, "export": export.resolve_paths()}
     )
 
 

@@ -48,9 +48,13 @@ def conduct(args: argparse.Namespace, begin: Callable[..., Coroutine[Any, Any, R
         finally:
             display.close()
 
+    export = publish.ExportOptions(
+        template=args.template, citation_style=args.citation_style, appendix=args.appendix
+    )
+    given = {"export": export} if export != publish.ExportOptions() else {}
     earlier = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
-        result = run(begin(out=args.out, formats=args.format, on_progress=display.show))
+        result = run(begin(out=args.out, formats=args.format, on_progress=display.show, **given))
         while result.status == "needs_input":
             display.run_id = result.run_id
             answer = answer_to(result.request) if can_ask(args) else ""
@@ -62,7 +66,7 @@ def conduct(args: argparse.Namespace, begin: Callable[..., Coroutine[Any, Any, R
         for number, handler in earlier.items():
             signal.signal(number, handler)
     if result.report and not result.files:
-        files = publish.write(result.report, reports_folder(result.run_id), args.format)
+        files = publish.write(result.report, reports_folder(result.run_id), args.format, export)
         result = replace(result, files=files)
     return deliver(result)
 

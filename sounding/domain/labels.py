@@ -80,6 +80,8 @@ ENGLISH: dict[str, str] = {
     "appendix": "Appendix: calculations",
     "time": "Time taken",
     "unknown": "unknown",
+    "context": "Show the text around it",
+    "other_searches": "Other searches",
     "contents": "Contents",
     "report": "Report",
     "research": "How the research went",

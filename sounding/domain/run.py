@@ -1,7 +1,12 @@
 """What is fixed when a run starts."""
 
+import os
 import re
 import secrets
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import BeforeValidator, ConfigDict
 
 from sounding.domain.base import FORMAT, Data
 from sounding.domain.errors import InputError
@@ -17,12 +22,22 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\ufeff]")
 class ExportOptions(Data):
     """How PDF and DOCX look."""
 
-    template: str = ""
+    model_config = ConfigDict(extra="forbid")
+
+    template: Annotated[str, BeforeValidator(os.fspath)] = ""
     """A .docx or .dotx file whose styles, page, headers and footers report.docx takes."""
-    citation_style: str = ""
+    citation_style: Annotated[str, BeforeValidator(os.fspath)] = ""
     """The name of a CSL style, such as "apa", or a .csl file."""
     appendix: bool = False
     """Whether to print each calculation's code and result."""
+
+    def resolve_paths(self) -> Self:
+        """With absolute paths, so that a run can be resumed from another folder."""
+        paths = {"template": self.template}
+        if self.citation_style.lower().endswith(".csl"):
+            paths["citation_style"] = self.citation_style
+        absolute = {key: str(Path(p).expanduser().absolute()) for key, p in paths.items() if p}
+        return self.model_copy(update=absolute)
 
 
 class Run(Data):

@@ -79,7 +79,9 @@ def _find_fonts(chart: Chart, language: str) -> tuple[list[str], set[str]]:
 
 def _build_figure(chart: Chart, width: float) -> Figure:
     count, room = len(chart.labels), int(width * _CHARACTERS_PER_INCH)
-    crowded = max(len(word) for label in chart.labels for word in (*label.split(), "")) * count > room
+    crowded = (
+        max(len(word) for label in chart.labels for word in (*label.split(), "")) * count > room
+    )
     sideways = chart.plot.endswith("bar") and crowded and count <= _MAX_LABELLED
     bars = count * (len(chart.series) if chart.plot == "bar" else 1)
     height = min(1.2 + 0.2 * (bars + count), 8) if sideways else 3.1
@@ -91,7 +93,9 @@ def _build_figure(chart: Chart, width: float) -> Figure:
         handles = list(_plot_points(axes, chart))
     else:
         lines = chart.plot == "line"
-        handles = list(_plot_lines(axes, chart) if lines else _plot_bars(axes, chart, sideways, room))
+        handles = list(
+            _plot_lines(axes, chart) if lines else _plot_bars(axes, chart, sideways, room)
+        )
         _label_categories(axes, chart, sideways, room)
     values = axes.xaxis if sideways else axes.yaxis
     values.set_major_formatter(lambda value, _: f"{round(value, 12) + 0:,.12g}")
@@ -149,7 +153,9 @@ def _plot_points(axes: Axes, chart: Chart) -> Iterable[Artist]:
         yield axes.scatter(across.values, series.values, color=_pick_colour(at))
         if len(chart.labels) * len(plotted) <= _MAX_LABELLED:
             for label, x, y in zip(chart.labels, across.values, series.values, strict=True):
-                axes.annotate(label, (x, y), (0, 6), textcoords="offset points", ha="center", size=8)
+                axes.annotate(
+                    label, (x, y), (0, 6), textcoords="offset points", ha="center", size=8
+                )
 
 
 def _label_categories(axes: Axes, chart: Chart, sideways: bool, room: int) -> None:

@@ -2,46 +2,57 @@
 
 import base64
 import hashlib
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from sounding.domain.evidence import Evidence
-from sounding.domain.report import Context, Report
-from sounding.publish import links
+from sounding.domain.report import Report
 from sounding.publish.layout import Layout
+from sounding.publish.page import Body, Chart
+from sounding.publish.panel import cut_excerpts, list_passages
 from sounding.publish.roadmap import draw, state_label
-from sounding.publish.typography import direction, one_line, printable
+from sounding.publish.tables import measure_columns, to_csv
+from sounding.publish.typography import direction, one_line, printable, space_between
+
+_PHONE_CHARACTERS = 46
+_LONG_CELL = 60
 
 
-@dataclass(frozen=True)
-class Passage:
-    """A piece of evidence as the side panel shows it."""
-
-    evidence: Evidence
-    number: int
-    title: str
-    where: str
-    dates: str
-    link: str
-    context: Context
-    is_calculation: bool
+def to_html(report: Report, *, earlier: str = "") -> str:
+    """The page to hand on. `earlier` is the address of the report that this one follows."""
+    return _render_page(Layout(report), earlier, {})
 
 
-def to_html(report: Report) -> str:
-    layout = Layout(report)
-    style, script = _asset("report.css"), _asset("report.js")
-    template = _environment().get_template("report.html")
+def to_owner_html(report: Report, texts: Mapping[str, str], *, earlier: str = "") -> str:
+    """The page for the run's owner: private sources in context, and their `texts` by source id."""
+    return _render_page(Layout(report, for_owner=True), earlier, texts)
+
+
+def _render_page(layout: Layout, earlier: str, texts: Mapping[str, str]) -> str:
+    report, bibliography = layout.report, layout.bibliography
+    style, script = _read_asset("report.css"), _read_asset("report.js")
+    excerpts = cut_excerpts(report, texts)
+    further = (each for each in bibliography.references if not each.is_printed)
+    listed = {query for task in report.tasks for query in task.queries}
+    template = _create_environment().get_template("report.html")
     return template.render(
-        report=layout.report,
+        report=report,
         page=layout.page(),
-        say=layout.translate,
+        translate=layout.translate,
         direction=direction(report.language),
-        passages=list(_passages(layout)),
-        roadmap=draw(layout.report.tasks),
+        earlier=earlier,
+        further=list(map(layout.build_entry, further)),
+        uses=Counter(
+            c.number for _, claim in report.claims() for c in bibliography.cite(claim.evidence)
+        ),
+        passages=list(list_passages(layout, excerpts)),
+        excerpts=excerpts,
+        roadmap=draw(report.tasks),
+        other_searches=[query for query in report.searches if query not in listed],
+        account=_count_verdicts(layout),
         style=style,
         script=script,
         policy=(
@@ -52,7 +63,7 @@ def to_html(report: Report) -> str:
 
 
 @cache
-def _environment() -> Environment:
+def _create_environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("sounding.publish", "assets"),
         autoescape=True,
@@ -61,39 +72,45 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters.update(one_line=one_line, printable=printable, state_label=state_label)
+    environment.filters.update(
+        one_line=one_line,
+        printable=printable,
+        state_label=state_label,
+        space_after=lambda text: space_between(text, ""),
+        chart_address=_embed_chart,
+        csv_address=lambda body: _embed("text/csv;charset=utf-8", to_csv(body)),
+    )
+    environment.tests.update(wide=_is_wide)
     return environment
 
 
-def _passages(layout: Layout) -> Iterator[Passage]:
-    for reference in layout.bibliography.references:
-        for evidence in reference.evidence.values():
-            source = layout.sources[evidence.source]
-            where = (layout.name(source), layout.locate(evidence), one_line(evidence.heading))
-            yield Passage(
-                evidence=evidence,
-                number=reference.number,
-                title=one_line(source.title) or layout.name(source),
-                where=" · ".join(filter(None, where)),
-                dates=layout.describe_dates(source),
-                link=links.spot(source, evidence),
-                context=_context(layout.report, evidence),
-                is_calculation=source.kind == "calculation",
-            )
+def _count_verdicts(layout: Layout) -> str:
+    counts = Counter(claim.verdict for _, claim in layout.report.claims())
+    if not counts and not layout.report.removed:
+        return ""
+    published = {verdict: counts[verdict] for verdict in ("supported", "quoted", "analysis")}
+    return layout.translate("account", removed=layout.report.removed, **published)
 
 
-def _context(report: Report, evidence: Evidence) -> Context:
-    """The text around a passage, with an ellipsis where it was cut."""
-    context = report.context.get(evidence.id, Context(before="", after=""))
-    before, after = context.before.lstrip(), context.after.rstrip()
-    cut_before = before and len(context.before) < evidence.start
-    cut_after = after and not after.endswith(tuple(".!?。！？"))
-    return Context(
-        before=f"…{before}" if cut_before else before, after=f"{after}…" if cut_after else after
-    )
+def _is_wide(body: Body) -> bool:
+    """Whether a table would not fit a phone, where its rows are then stacked."""
+    columns = measure_columns(body)
+    has_prose = len(columns) > 2 and any(cell > _LONG_CELL for _, cell in columns)
+    return has_prose or sum(word + 2 for word, _ in columns) > _PHONE_CHARACTERS
 
 
-def _asset(name: str) -> str:
+def _embed_chart(chart: Chart, language: str, for_phone: bool = False) -> str:
+    from sounding.publish.charts import PAGE_WIDTH, PHONE_WIDTH, draw_chart
+
+    width = PHONE_WIDTH if for_phone else PAGE_WIDTH
+    return _embed("image/svg+xml", draw_chart(chart, language, "svg", width))
+
+
+def _embed(media_type: str, content: bytes) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+
+def _read_asset(name: str) -> str:
     return files("sounding.publish").joinpath("assets", name).read_text(encoding="utf-8")
 
 

@@ -27,7 +27,9 @@ _SLOT = "\ufffc"
 class Layout:
     """A report's page. It is redacted unless it is for the run's owner."""
 
-    def __init__(self, report: Report, *, for_owner: bool = False, citation_style: str = "") -> None:
+    def __init__(
+        self, report: Report, *, for_owner: bool = False, citation_style: str = ""
+    ) -> None:
         self.report = report if for_owner else redact(report)
         self.bibliography = Bibliography(self.report)
         self.sources = {source.id: source for source in self.report.sources}
@@ -107,7 +109,9 @@ class Layout:
         return Entry(number, label, title or name, tuple((Span((d,)),) for d in details if d.text))
 
     def _name_calculation(self, source: Source) -> str:
-        return colon(self.report.language).join(filter(None, (self.name(source), one_line(source.title))))
+        return colon(self.report.language).join(
+            filter(None, (self.name(source), one_line(source.title)))
+        )
 
     def _apply_style(self, style: str) -> dict[int, "StyledSource"]:
         from sounding.publish.styles import apply_style

@@ -11,7 +11,6 @@ from sounding.publish.page import Body, Entry, Marker, Page, Run, Span
 from sounding.publish.typography import space_between
 
 _MAX_LIMITS = 12
-_MAX_EDITS = 5
 _ADDRESS = re.compile(
     rf"((?:(?:https?|ftp)://|www\.|mailto:|(?<![\w.+-])[\w.+-]+@(?=[\w-]+\.\w))"
     rf"[^\s`|<>\[\]\"“”„«»{IDEOGRAPHS}\u3000-\u303f\uff01-\uff60]+(?<![.,;:!?)]))",
@@ -97,10 +96,9 @@ def _write_changes(layout: Layout, page: Page) -> Iterator[str]:
     if page.earlier:
         yield from ("", _escape_start(escape(page.earlier)))
     yield ""
-    is_short = sum(len(each.edits) for each in page.differences) <= _MAX_EDITS
     for difference in page.differences:
         yield f"- {_escape_start(escape(difference.summary))}"
-        for edit in difference.edits if is_short else ():
+        for edit in difference.edits if page.has_few_edits else ():
             for key, text in (("before", edit.before), ("now", edit.after)):
                 if text:
                     yield f"  - {_escape_start(escape(f'{layout.translate(key)} {text}'))}"

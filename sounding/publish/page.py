@@ -129,3 +129,8 @@ class Page:
     """The sentence on who judged support."""
     sources_title: str
     entries: tuple[Entry, ...]
+
+    @property
+    def has_few_edits(self) -> bool:
+        """Whether the changed sentences are few enough to stand above the report."""
+        return sum(len(difference.edits) for difference in self.differences) <= 5

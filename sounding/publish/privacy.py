@@ -7,6 +7,7 @@ from typing import TypeVar
 from urllib.parse import unquote
 
 from sounding.domain.base import Data
+from sounding.domain.evidence import Evidence
 from sounding.domain.report import Report
 
 T = TypeVar("T", bound=Data)
@@ -16,9 +17,10 @@ _SEPARATOR = re.compile(r"[\\/]")
 
 
 def redact(report: Report) -> Report:
-    """The report as it may be handed on. Only web pages count as public."""
-    public = {source.id for source in report.sources if source.kind == "web"}
+    """The report as it may be handed on. Web pages and calculations count as public."""
+    public = {source.id for source in report.sources if source.kind in ("web", "calculation")}
     context = {each.id for each in report.evidence if each.source in public}
+    cited = {id_ for _, claim in report.claims() for id_ in claim.evidence}
     names = name_files(report)
     folders = _match_folders(report)
     is_private = bool(report.roots) or any(s.kind in ("file", "other") for s in report.sources)
@@ -41,7 +43,7 @@ def redact(report: Report) -> Report:
             for source in report.sources
         ),
         evidence=tuple(
-            each if each.source in public else each.model_copy(update={"heading": ""})
+            each if each.source in public else _keep_cited(each, each.id in cited)
             for each in report.evidence
         ),
         context={id_: around for id_, around in report.context.items() if id_ in context},
@@ -73,6 +75,12 @@ def name_files(report: Report) -> dict[str, str]:
         uses = Counter(tails.values())
         names = {uri: tail for uri, tail in tails.items() if uses[tail] == 1} | names
     return {uri: names.get(uri, paths[uri][-1]) for uri in paths}
+
+
+def _keep_cited(evidence: Evidence, is_cited: bool) -> Evidence:
+    """A private passage without its heading. One that only a calculation read loses its text."""
+    emptied = {} if is_cited else {"quote": "", "end": evidence.start}
+    return evidence.model_copy(update={"heading": "", **emptied})
 
 
 def _decode(uri: str) -> str:

@@ -91,6 +91,8 @@ def _read_runs(markup: str, number: int) -> tuple[Run, ...]:
     runs = []
     for text in lxml.html.fragment_fromstring(markup, create_parent=True).xpath("//text()"):
         element = text.getparent()
-        tags = {each.tag for each in element.iterancestors()} | {element.tag if text.is_text else ""}
+        tags = {each.tag for each in element.iterancestors()} | {
+            element.tag if text.is_text else ""
+        }
         runs.append(Run(str(text), bold="b" in tags, italic="i" in tags))
     return tuple(runs)

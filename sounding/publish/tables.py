@@ -35,7 +35,9 @@ def measure_columns(body: Body) -> list[tuple[int, int]]:
     """For each column, the width in characters of its longest word and of its longest cell."""
     widths = []
     for column in zip(body.header, *body.rows, strict=True):
-        texts = [" ".join([cell.label + cell.text, *(m.text for m in cell.markers)]) for cell in column]
+        texts = [
+            " ".join([cell.label + cell.text, *(m.text for m in cell.markers)]) for cell in column
+        ]
         words = (word for text in texts for word in re.findall(r"[!-\u2e7f]+", text))
         longest_word = max(map(len, words), default=4)
         widths.append((longest_word, max(longest_word, *map(_measure, texts[1:]))))

@@ -8,12 +8,12 @@ from pathlib import Path
 from sounding.domain.base import digest
 from sounding.domain.documents import Problem
 from sounding.domain.errors import InputError
+from sounding.exports import read_manifest
 from sounding.home import home
 from sounding.tools.reading import ocr_languages
 from sounding.tools.reading.draft import clean
 from sounding.tools.reading.formats import format_of_name
 
-_OWN_REPORT = {"report.md", "report.html", "report.json"}
 _TOOL_FOLDERS = {"node_modules", "__pycache__", "__MACOSX", "site-packages", "CVS"}
 
 
@@ -68,10 +68,11 @@ def _walk(root: Path, roots: Sequence[Path], problems: list[Problem]) -> Iterato
         except OSError as error:
             problems.append(_problem(folder, error.strerror))
             continue
-        if folder != root and {entry.name for entry in entries} >= _OWN_REPORT:
-            continue  # an earlier report is no evidence, unless it is asked for by name
+        written = read_manifest(folder).files  # an earlier report is no evidence
         for entry in entries:
             path = Path(entry.path)
+            if entry.name in written:
+                continue
             if entry.name.startswith((".", "~$")) or entry.name in _TOOL_FOLDERS or path in own:
                 continue
             if entry.is_symlink():
