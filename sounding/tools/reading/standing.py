@@ -27,6 +27,7 @@ _IN_TITLE = re.compile(rf"(?i)[\[(]({_STATES})[\])]|^({_STATES})(?: article)?:")
 _DATELINE = re.compile(
     r"(?P<label>(?:(?:report|publication|issue) )?(?:date|dated|datum|published|issued|posted)"
     r"(?: on| online)?\s*[:|]? |arXiv:\S+ +\[\S+\] +)?"
+    r"(?:(?-i:[A-Z])[^\d:,.]{2,40}(?:,| [·|—–]) )?"
     r"(?P<date>(?:\d\d?(?:st|nd|rd|th|\.)? )?[a-z]{3,9}\.? (?:\d\d?(?:st|nd|rd|th)?,? )?[12]\d{3}"
     r"|[12]\d{3}-\d\d-\d\d|\d\d?[./]\d\d?[./][12]\d{3})\.?",
     re.IGNORECASE,

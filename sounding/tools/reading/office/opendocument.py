@@ -7,9 +7,9 @@ from lxml.etree import _Element as Element
 
 from sounding.tools.reading.draft import Draft
 from sounding.tools.reading.office.blocks import MARK
-from sounding.tools.reading.office.runs import decode_symbols, mark_raised
 from sounding.tools.reading.office.shapes import Box, sort_by_position
 from sounding.tools.reading.package import Package
+from sounding.tools.reading.runs import decode_symbols, mark_raised
 
 _NAMESPACE = "urn:oasis:names:tc:opendocument:xmlns:{}:1.0"
 _MARK_FRAME = (

@@ -2,7 +2,7 @@
 
 import re
 
-from sounding.tools.reading.office.runs import decode_symbols
+from sounding.tools.reading.runs import decode_symbols
 
 _CONTROL = re.compile(rb"\\\\|\\v(0?)(?![a-z\d])|(\\super(?:\s|\\[a-z]+-?\d*+)*+)(?=-?\d|-\})")
 _SYMBOL_FONT = re.compile(rb"\{\\f(\d+)\\[^{};]{0,99}?(?:\{[^{}]{0,99}\})?\s*Symbol\s*[;{]")

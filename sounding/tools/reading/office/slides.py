@@ -7,9 +7,9 @@ from lxml.etree import _Element as Element
 
 from sounding.tools.reading.draft import Draft
 from sounding.tools.reading.office.blocks import MARK
-from sounding.tools.reading.office.runs import decode_symbols, mark_raised
 from sounding.tools.reading.office.shapes import Box, sort_by_position
 from sounding.tools.reading.package import Package, find_relationship
+from sounding.tools.reading.runs import decode_symbols, mark_raised
 
 _CHART = re.compile(r"ppt/charts/chart[^/]*\.xml")
 _SHAPES = ("{*}sp", "{*}grpSp", "{*}graphicFrame", "{*}pic", "{*}AlternateContent")

@@ -7,9 +7,9 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from sounding.tools.reading.draft import Draft
-from sounding.tools.reading.office.runs import decode_symbols, mark_raised
 from sounding.tools.reading.office.slides import rewrite_chart
 from sounding.tools.reading.package import Package
+from sounding.tools.reading.runs import decode_symbols, mark_raised
 
 _STORY = re.compile(r"word/(?:document\d*|footnotes|endnotes)\.xml")
 _MARGIN = re.compile(r"word/(header|footer)\d*\.xml")

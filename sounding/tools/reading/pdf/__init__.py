@@ -11,10 +11,10 @@ from sounding.domain.documents import Document
 from sounding.domain.errors import UnreadableError
 from sounding.domain.text import squeeze
 from sounding.tools.reading.draft import Draft, clean
-from sounding.tools.reading.fields import author_names, iso_date
+from sounding.tools.reading.fields import author_names
 from sounding.tools.reading.formats import ENCRYPTED
 from sounding.tools.reading.pdf import ocr, order
-from sounding.tools.reading.pdf.lines import Line, lines_of
+from sounding.tools.reading.pdf.lines import Line, read_lines
 from sounding.tools.reading.pdf.paragraphs import (
     Paragraph,
     body_size,
@@ -23,12 +23,12 @@ from sounding.tools.reading.pdf.paragraphs import (
     paragraphs,
 )
 from sounding.tools.reading.pdf.tables import CAPTION
+from sounding.tools.reading.standing import find_date
 
 _STAMP = 80
 """A page-sized picture with fewer characters than this is a scan with a stamp on it."""
 _NO_TITLE = re.compile(r"untitled|microsoft |powerpoint |slide \d|.*\.[a-z]{3,4}\Z|\S*\Z", re.I)
 _TITLE = re.compile(r"(?!arXiv:).{3,250}[^.。,，]", re.DOTALL)
-_NO_AUTHOR = re.compile(r"anonymous|unknown|admin\w*|user|owner|microsoft.*", re.IGNORECASE)
 _NUMBERING = re.compile(r"(?:\d+|[A-Z])((?:\.\d+)*)\.? ")
 _UNMAPPED = re.compile("[\x00\x01\x03-\x1f\ue000-\uf8ff\ufffd]")
 _HOW_TO_SCAN = "to use OCR, install tesseract and set SOUNDING_OCR=eng"
@@ -36,6 +36,7 @@ _HOW_TO_SCAN = "to use OCR, install tesseract and set SOUNDING_OCR=eng"
 
 def read(data: bytes, uri: str, ocr_languages: str) -> Document:
     with closing(_open(data, uri)) as pdf:
+        pdf.init_forms()
         pages, scans = _pages(pdf)
         size = body_size(pages)
         found = [
@@ -53,6 +54,7 @@ def read(data: bytes, uri: str, ocr_languages: str) -> Document:
         join_sentences(in_order, size)
         mend_hyphens(in_order)
         draft = _described(uri, pdf, found[0] if found else [], size)
+        draft.published = find_date([line.text for line in pages[0]] if pages else [])
     for number, page in enumerate(found, 1):
         for each in page:
             _write(draft, each, size, f"p. {number}")
@@ -76,7 +78,7 @@ def _pages(pdf: pypdfium2.PdfDocument) -> tuple[list[list[Line]], list[int]]:
     pages, scans = [], []
     for at in range(len(pdf)):
         with closing(pdf[at]) as page:
-            lines = lines_of(page.get_textpage())
+            lines = read_lines(page)
             text = "".join(line.text for line in lines)
             is_garbled = len(_UNMAPPED.findall(text)) > len(text) / 2
             if is_garbled or (len(text) < _STAMP and _is_picture(page, bool(text))):
@@ -106,10 +108,7 @@ def _described(
         ]
         title = squeeze(max(large, key=lambda each: each.size).text) if large else ""
     draft = Draft(uri, title)
-    author = _property(pdf, "Author")
-    draft.authors = () if _NO_AUTHOR.fullmatch(author) else author_names(author)
-    if day := re.match(r"(?:D:)?(\d{4})(\d\d)(\d\d)", _property(pdf, "CreationDate")):
-        draft.published = iso_date("-".join(day.groups()))
+    draft.authors = author_names(_property(pdf, "Author"))
     return draft
 
 

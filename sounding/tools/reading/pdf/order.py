@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from sounding.domain.text import count_words
-from sounding.tools.reading.pdf.lines import Cell, Line
+from sounding.tools.reading.pdf.lines import Cell, Line, is_running_text
 from sounding.tools.reading.pdf.paragraphs import body_size
+from sounding.tools.reading.pdf.tables import join_rows
 
 _COLUMN_LINES = 4
 _COLUMN_STEP = 140
-_PAGE_NUMBER = re.compile(r"\W*(?:page )?\d{1,4}(?: ?(?:/|of) ?\d{1,4})?\W*", re.IGNORECASE)
+_PAGE_NUMBER = re.compile(r"\W*(?:page )?(\d{1,4})(?: ?(?:/|of) ?\d{1,4})?\W*", re.IGNORECASE)
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u06ff]")
 
 
@@ -24,8 +24,7 @@ def without_furniture(pages: Sequence[list[Line]]) -> list[list[Line]]:
         repeats[height] += count if count > 1 else 0
     kept = []
     size = body_size(pages)
-    for lines, margin in zip(pages, margins, strict=True):
-        numbers = [line for line in _edges(lines) if _PAGE_NUMBER.fullmatch(line.text)]
+    for lines, margin, numbers in zip(pages, margins, _find_page_numbers(pages), strict=True):
         running = [
             line
             for line in margin
@@ -36,6 +35,27 @@ def without_furniture(pages: Sequence[list[Line]]) -> list[list[Line]]:
         dropped = {id(line) for line in (*numbers, *running)}
         kept.append([line for line in lines if id(line) not in dropped] or lines)
     return kept
+
+
+def _find_page_numbers(pages: Sequence[list[Line]]) -> list[list[Line]]:
+    """A lone number at a page's edge is its number if it counts up with others, or is far out."""
+    found = [
+        [
+            (line, int(number[1]) - at)
+            for line in _edges(lines)
+            if (number := _PAGE_NUMBER.fullmatch(line.text))
+        ]
+        for at, lines in enumerate(pages, 1)
+    ]
+    offsets = Counter(offset for page in found for offset in {offset for _, offset in page})
+    return [
+        [
+            line
+            for line, offset in page
+            if offsets[offset] > 1 or (line.is_in_margin and _stands_apart(line, lines))
+        ]
+        for page, lines in zip(found, pages, strict=True)
+    ]
 
 
 def _edges(lines: Sequence[Line]) -> list[Line]:
@@ -56,7 +76,7 @@ def _stands_apart(line: Line, lines: Sequence[Line]) -> bool:
 def in_reading_order(lines: Sequence[Line]) -> list[Line]:
     """Mends the two common faults: columns drawn line by line across, or the right one first."""
     flows: list[list[Line]] = []
-    for line in _untangled(lines):
+    for line in _untangled(join_rows(lines)):
         last = flows[-1][-1] if flows else None
         if last and line.bottom < last.bottom + line.size and line.left < last.left + _COLUMN_STEP:
             flows[-1].append(line)
@@ -90,7 +110,7 @@ def _untangled(lines: Sequence[Line]) -> Iterator[Line]:
                 for cell in line.cells:
                     place = sum(cell.left > gutter for gutter in gutters)
                     columns[place].append(replace(line, cells=[cell]))
-            if all(map(_is_running_text, columns)):
+            if all(map(is_running_text, columns)):
                 yield from (line for column in columns for line in column)
                 at = end
                 continue
@@ -104,16 +124,3 @@ def _crosses(line: Line, starts: Sequence[float]) -> bool:
         return cell.left < start - 2 * line.size and cell.right > start
 
     return any(spans(cell, start) for cell in line.cells for start in starts)
-
-
-def _is_running_text(column: Sequence[Line]) -> bool:
-    """Unlike a table's column, most of its lines are full and go on from the line above."""
-    if len(column) < 3:
-        return False
-    left, right = min(line.left for line in column), max(line.right for line in column)
-    full = sum(
-        line.right - line.left > 0.7 * (right - left) and count_words(line.text) >= 4
-        for line in column
-    )
-    going_on = sum(line.text[0].isalpha() and not line.text[0].isupper() for line in column)
-    return full >= 0.6 * len(column) and going_on >= 0.3 * len(column)

@@ -8,9 +8,9 @@ from itertools import pairwise
 
 from sounding.domain.text import sentence_spans
 from sounding.tools.reading.pdf import tables
-from sounding.tools.reading.pdf.lines import BREAK, Line
+from sounding.tools.reading.pdf.glyphs import BREAK
+from sounding.tools.reading.pdf.lines import BULLET, Line
 
-_ITEM = re.compile(r"(?:[•◦▪●○■\ue000-\uf8ff] ?|[-–*] )(?=\S)")
 _NUMBERED = re.compile(r"\(?\d{1,2}[.)] |\[\d+\] ")
 _ENDED = re.compile(r"[.!?:。！？：][\"”’)\]]?\Z")
 _BROKEN_WORD = re.compile(rf"(?<!\w)(\w++)(?:{BREAK}\n?|-\n)(?=(\w+))")
@@ -36,29 +36,30 @@ def body_size(pages: Sequence[Sequence[Line]]) -> float:
 
 
 def paragraphs(lines: Sequence[Line]) -> Iterator[Paragraph]:
+    rows = tables.membership(lines)
+    running = [line for line, is_row in zip(lines, rows, strict=True) if not is_row]
     steps = sorted(
-        step for a, b in pairwise(lines) if 0.7 < (step := (a.bottom - b.bottom) / a.size) < 3
+        step for a, b in pairwise(running) if 0.7 < (step := (a.bottom - b.bottom) / a.size) < 3
     )
-    leading = steps[len(steps) // 3] if len(steps) > 3 else 1.4
+    leading = steps[len(steps) // 3] if len(steps) > 2 else 1.4
     group: list[Line] = []
     right = 0.0
-    rows = tables.membership(lines)
     for at, line in enumerate(lines):
         if group and (
             rows[at] != rows[at - 1]
             or (not rows[at] and _starts_anew(group[-1], line, right, leading))
         ):
-            yield _paragraph(group, rows[at - 1])
+            yield from _paragraphs(group, rows[at - 1])
             group = []
         in_same_column = group and line.bottom < group[-1].bottom
         right = max(right, line.right) if in_same_column else line.right
         group.append(line)
     if group:
-        yield _paragraph(group, rows[-1])
+        yield from _paragraphs(group, rows[-1])
 
 
 def _starts_anew(last: Line, line: Line, right: float, leading: float) -> bool:
-    if abs(line.size - last.size) > 0.15 * last.size or _ITEM.match(line.text):
+    if abs(line.size - last.size) > 0.15 * last.size or BULLET.match(line.text):
         return True
     goes_on = line.text[0].islower() and not _ENDED.search(last.text)
     step = (last.bottom - line.bottom) / last.size
@@ -80,14 +81,16 @@ def _starts_anew(last: Line, line: Line, right: float, leading: float) -> bool:
     )
 
 
-def _paragraph(lines: Sequence[Line], is_table: bool) -> Paragraph:
+def _paragraphs(lines: Sequence[Line], is_table: bool) -> list[Paragraph]:
     size = lines[0].size
     if is_table:
-        return Paragraph("", size, rows=tables.rows(lines))
+        return [
+            Paragraph("", size, rows=tables.read_grid(each)) for each in tables.split_tables(lines)
+        ]
     text = "\n".join(line.text for line in lines)
-    bullet = _ITEM.match(text)
+    bullet = BULLET.match(text)
     is_bold = all(line.is_bold for line in lines)
-    return Paragraph(text[bullet.end() :] if bullet else text, size, is_bold, bool(bullet))
+    return [Paragraph(text[bullet.end() :] if bullet else text, size, is_bold, bool(bullet))]
 
 
 def join_sentences(found: Sequence[Paragraph], size: float) -> None:
