@@ -108,7 +108,6 @@ def to_csl_item(number: int, source: Source, name: str) -> dict[str, object]:
         "accessed": accessed and {"date-parts": [accessed]},
         "URL": address,
         "container-title": one_line(source.site),
-        "status": one_line(source.status),
         "source": "" if address else name,
         "DOI": links.doi(source),
     }

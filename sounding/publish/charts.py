@@ -39,10 +39,14 @@ def draw_chart(
     """The picture, the same bytes each time. Text in an SVG is set by whatever shows it."""
     with _LOCK, matplotlib.rc_context(), warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # missing glyphs, which an SVG does not need
+        found, _ = _find_fonts(chart, language)
+        regional = sorted(cjk_fonts(language), key=lambda name: "Sans" not in name)
+        # Typst follows only the first installed family, which decides the form of Han letters.
+        families = [*(regional if set(found) & set(regional) else ()), *found, "sans-serif"]
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(
             {
-                "font.family": [*_find_fonts(chart, language)[0], "sans-serif"],
+                "font.family": list(dict.fromkeys(families)),
                 "font.size": 9,
                 "text.parse_math": False,
                 "svg.fonttype": "none",

@@ -73,6 +73,10 @@ class Layout:
             return self.translate("calculation")
         return one_line(self._file_names.get(source.uri, source.uri))
 
+    def name_origin(self, source: Source) -> str:
+        """A source's site, or else its host or file."""
+        return one_line(source.site) or links.host(source) or self.name(source)
+
     def describe_dates(self, source: Source) -> str:
         dates = {"published": source.published, "retrieved": source.retrieved[:10]}
         return ", ".join(self.translate(key, date=date) for key, date in dates.items() if date)
@@ -116,11 +120,15 @@ class Layout:
     def _apply_style(self, style: str) -> dict[int, "StyledSource"]:
         from sounding.publish.styles import apply_style
 
-        items = {
-            each.number: to_csl_item(each.number, each.source, self.name(each.source))
-            for each in self.bibliography.printed
-            if each.source.kind != "calculation"
-        }
+        items = {}
+        for reference in self.bibliography.printed:
+            number, source = reference.number, reference.source
+            if source.kind != "calculation":
+                # citeproc-py prints the title twice for a work with no author.
+                author = {"literal": self.name_origin(source)}
+                items[number] = {"author": [author]} | to_csl_item(
+                    number, source, self.name(source)
+                )
         return apply_style(style, items) if items else {}
 
     def _sort_references(self) -> list[Reference]:

@@ -23,6 +23,10 @@ def address(source: Source) -> str:
     return ""
 
 
+def host(source: Source) -> str:
+    return address(source).partition("://")[2].partition("/")[0]
+
+
 def locate(source: Source, evidence: Evidence) -> str:
     """The address of a passage: its PDF page, or else a text fragment."""
     whole = address(source)

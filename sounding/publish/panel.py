@@ -55,8 +55,8 @@ def list_passages(layout: Layout, excerpts: Sequence[Excerpt]) -> Iterator[Passa
         for evidence in reference.evidence.values():
             source = layout.sources[evidence.source]
             about = (
-                one_line(source.site) or layout.name(source),
                 layout.describe_status(source),
+                layout.name_origin(source),
                 layout.describe_dates(source),
             )
             where = (layout.locate(evidence), one_line(evidence.heading).rpartition(" > ")[2])

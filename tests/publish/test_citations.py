@@ -14,7 +14,7 @@ from sounding.domain.citations import Bibliography
 from sounding.domain.errors import SoundingError
 from sounding.domain.report import Section
 from sounding.publish import render, to_markdown
-from tests.reports import Builder, english, reports
+from tests.reports import Builder, english, holding, reports
 
 seeded = settings(derandomize=True, deadline=None, max_examples=60)
 
@@ -29,7 +29,8 @@ def assert_sound(markers, entries):
 @given(reports())
 def test_markdown_markers_and_entries_agree(report):
     markers, entries = [], []
-    for line in to_markdown(report).splitlines():
+    text = re.sub(r"^(`{3,}).*?\n\1$", "", to_markdown(report), flags=re.MULTILINE | re.DOTALL)
+    for line in text.splitlines():
         numbers = [int(n) for n in re.findall(r"(?<!\\)\[(\d+)[],]", line)]
         if line.startswith("["):
             entries.append(numbers.pop(0))
@@ -41,13 +42,13 @@ def test_markdown_markers_and_entries_agree(report):
 @given(reports())
 def test_html_markers_lead_to_entries_and_passages(report):
     page = lxml.html.fromstring(render(report, "html").decode())
-    cites = page.find_class("cite")
+    further = page.xpath("//*[@class='further']//*")
     assert_sound(
-        [int(cite.get("href").removeprefix("#source-")) for cite in cites],
-        [int(id_.removeprefix("source-")) for id_ in page.xpath("//ol[@class='sources']/li/@id")],
+        [int(cite.get("data-source")) for cite in page.find_class("cite") if cite not in further],
+        [int(id_.removeprefix("source-")) for id_ in page.xpath("//article/ol/li/@id")],
     )
-    cited = {f"evidence-{id_}" for cite in cites for id_ in cite.get("data-evidence").split()}
-    assert cited == set(page.xpath("//template/@id"))
+    cited = " ".join(page.xpath("//@data-evidence | //@data-inputs")).split()
+    assert {f"evidence-{id_}" for id_ in cited} == set(page.xpath("//template[@data-source]/@id"))
 
 
 @settings(seeded, max_examples=12)
@@ -75,7 +76,7 @@ def test_one_source_has_one_number(report):
 
 def test_a_source_that_only_a_calculation_used_is_numbered_last():
     markdown = to_markdown(english())
-    assert "[3] Calculation: Growth in passengers · inputs from [2, p. 4][5, Totals" in markdown
+    assert "[3] Calculation: Growth in passengers · inputs from [2][5]\n" in markdown
     assert "[5] traffic · traffic.xlsx" in markdown
 
 
@@ -93,3 +94,55 @@ def test_files_of_one_name_are_told_apart_and_the_rest_of_their_path_is_kept_bac
 def test_a_claim_whose_evidence_is_missing_is_refused():
     with pytest.raises(SoundingError, match="lacks that passage"):
         Bibliography(english().model_copy(update={"evidence": ()}))
+
+
+def cite_pages(b, count):
+    return [b.cite(f"https://site.example/{n}", f"Page {n}", f"^text {n}^") for n in range(count)]
+
+
+def test_a_sentence_marks_its_first_three_sources_and_the_list_has_no_holes():
+    b = Builder()
+    pages = cite_pages(b, 5)
+    report = holding(b, b.block([b.say("One.", *pages[3::-1]), b.say("Two.", pages[4])]))
+    markdown = to_markdown(report)
+    assert "One. [1][2][3] Two. [4]\n" in markdown
+    assert re.findall(r"^\[(\d)\] Page (\d)", markdown, re.M) == list(
+        zip("1234", "3214", strict=True)
+    )
+    assert json.loads(render(report, "json"))["sources"][0]["number"] == 5
+
+
+def test_an_inference_is_marked_only_if_it_adds_a_source_to_its_paragraph():
+    b = Builder()
+    one, two = cite_pages(b, 2)
+    row = [b.say("So.", one, kind="analysis"), b.say("Fact.", one)]
+    rest = [b.say("Also.", one, two, kind="analysis")], [b.say("Alone.", one, kind="analysis")]
+    markdown = to_markdown(holding(b, b.block(row + rest[0], rest[1])))
+    assert "So. Fact. [1] Also. [1][2]\n\nAlone. [1]\n" in markdown
+
+
+@pytest.mark.parametrize(
+    ("sources", "expected"),
+    [
+        ("0000", "| R | X | Y |/| a | x | y |/| b | x | y |/*Source:* [1]"),
+        ("0101", "| R | X [1] | Y [2] |/| a | x | y |/| b | x | y |"),
+        ("0011", "| R | X | Y |/| a [1] | x | y |/| b [2] | x | y |"),
+        ("0102", "| R | X [1] | Y |/| a | x | y [2] |/| b | x | y [3] |"),
+    ],
+)
+def test_what_a_table_column_or_row_shares_is_marked_once(sources, expected):
+    b = Builder()
+    pages = cite_pages(b, 3)
+    cited = (pages[int(digit)] for digit in sources)
+    rows = [[b.say(name), b.say("x", next(cited)), b.say("y", next(cited))] for name in "ab"]
+    lines = to_markdown(holding(b, b.block(*rows, kind="table", header=tuple("RXY")))).split("\n")
+    assert "/".join(line for line in lines if re.match(r"\| \w|\*", line)) == expected
+
+
+def test_a_marker_has_one_short_locator_and_never_a_line():
+    b = Builder()
+    pages = [b.cite("/a.pdf", "A", f"^{n}^", f"p. {n}") for n in (9, 2)]
+    others = [b.cite(f"/{n}", "B", f"^{at}^", at) for n, at in enumerate(["line 3", "Q1, row 7"])]
+    assert "So. [1, p. 9][2][3, Q1, row 7]" in to_markdown(
+        holding(b, b.block([b.say("So.", *pages, *others)]))
+    )

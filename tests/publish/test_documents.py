@@ -3,6 +3,7 @@
 import json
 from functools import partial
 from io import BytesIO
+from zipfile import ZipFile
 
 import docx
 import pdfplumber
@@ -11,9 +12,9 @@ import pytest
 import typst
 from hypothesis import given, settings
 
-from sounding.domain.errors import SoundingError
-from sounding.publish import render, write
-from tests.reports import HOSTILE, chinese, digest, english, hostile, reports
+from sounding.domain.errors import InputError, SoundingError
+from sounding.publish import ExportOptions, render, require, write
+from tests.reports import HOSTILE, chinese, digest, english, guide, hostile, reports
 
 
 def pdf_pages(report):
@@ -61,7 +62,7 @@ def test_a_pdf_uses_the_letter_forms_of_its_language(cjk_fonts, language, font):
 def test_a_missing_font_is_named_and_the_other_files_are_kept(no_system_fonts, tmp_path):
     with pytest.raises(SoundingError, match="Install Noto Serif CJK SC"):
         write(chinese(), tmp_path, ["pdf", "docx"])
-    assert {path.suffix for path in tmp_path.iterdir()} == {".md", ".html", ".json", ".docx"}
+    assert {path.suffix for path in tmp_path.glob("[!.]*")} == {".md", ".html", ".json", ".docx"}
 
 
 def test_a_stray_symbol_without_a_font_is_given_as_its_code_point(no_system_fonts):
@@ -82,7 +83,7 @@ def test_docx_has_headings_tables_and_literal_text():
     document = docx.Document(BytesIO(render(english(), "docx")))
     styles = {paragraph.text: paragraph.style.name for paragraph in document.paragraphs}
     assert (styles["Costs and operation"], styles["Energy"]) == ("Heading 1", "Heading 2")
-    assert document.tables[1].cell(1, 1).text == "1.2 million\u00a0[2, p. 4]"
+    assert document.tables[0].cell(1, 1).text == "1.2 million\u00a0[2, p. 4]"
     assert docx.Document(BytesIO(render(hostile(), "docx"))).paragraphs[0].text == HOSTILE
 
 
@@ -119,3 +120,85 @@ def test_csl_has_typed_dates_and_names():
     assert study["author"][1] == {"family": "Müller", "given": "Jan"}
     assert (annual["type"], annual["citation-number"]) == ("document", 2)
     assert "URL" not in annual
+
+
+def read_text(report, name, **options):
+    content = BytesIO(render(report, name, ExportOptions(**options)))
+    if name == "docx":
+        text = " ".join(paragraph.text for paragraph in docx.Document(content).paragraphs)
+    else:
+        text = " ".join(page.extract_text() for page in pdfplumber.open(content).pages)
+    return " ".join(text.split())
+
+
+@pytest.mark.parametrize("name", ["pdf", "docx"])
+def test_a_clean_copy_has_calculations_only_in_an_appendix(name):
+    text = read_text(english(), name)
+    assert not any(words in text for words in ("paid off?", "Claims:", "analysis", "= 25.0"))
+    assert text.index("Limits") < text.index("Sources")
+    assert "= 25.0" in read_text(english(), name, appendix=True).partition("Appendix")[2]
+
+
+def test_docx_has_pictures_numbered_steps_and_styles():
+    document = docx.Document(BytesIO(render(guide(), "docx")))
+    paragraphs = {paragraph.text: paragraph for paragraph in document.paragraphs}
+    assert len(document.inline_shapes) == 4
+    assert paragraphs["Setting up"].style.name == "Heading 2"
+    assert paragraphs["0 22 * * * quay start"].style.name == "Code"
+    assert [r.text for p in document.paragraphs for r in p.runs if r.bold] == ["Charge at night."]
+    assert document.part.numbering_part.element.xpath("w:abstractNum//w:start/@w:val")[-1] == "3"
+
+
+@pytest.mark.parametrize("name", ["pdf", "docx"])
+def test_an_author_date_style_changes_markers_and_entries(name):
+    text = read_text(english(), name, citation_style="apa")
+    assert "(Alder Port Authority, 2026, p. 4)" in text
+    assert "[1]" not in text
+    assert text.index("Alder Port Authority. (2026)") < text.index("Okafor, I., Müller, J.")
+
+
+def test_a_numeric_style_keeps_the_numbers():
+    assert "[1] I. Okafor, J. Müller" in read_text(english(), "docx", citation_style="ieee")
+
+
+def test_markup_is_text_in_a_citation_style():
+    report = hostile("<b>a</b> &amp;")
+    assert "<b>a</b> &amp;" in read_text(report, "docx", citation_style="ieee").split("Sources")[1]
+
+
+@pytest.mark.parametrize("suffix", ["docx", "dotx"])
+def test_a_template_gives_its_look_but_not_its_text(tmp_path, suffix):
+    template = docx.Document()
+    template.styles["Normal"].font.name = "Garamond"
+    for style in ("List Bullet", "Caption", "Heading 2", "Table Grid"):
+        template.styles[style].delete()
+    template.sections[0].header.paragraphs[0].text = "Alder Port Authority"
+    template.add_comment(template.add_paragraph("Last year's secret").runs, "A secret comment")
+    template.add_section()
+    template.save(saved := BytesIO())
+    path = tmp_path / f"house.{suffix}"
+    with ZipFile(saved) as source, ZipFile(path, "w") as target:
+        kind = b"template.main" if suffix == "dotx" else b"document.main"
+        for member in source.namelist():
+            target.writestr(member, source.read(member).replace(b"document.main", kind))
+    content = BytesIO(render(english(), "docx", ExportOptions(template=path)))
+    document, archive = docx.Document(content), ZipFile(content)
+    assert document.styles["Normal"].font.name == "Garamond"
+    assert document.sections[0].header.paragraphs[0].text == "Alder Port Authority"
+    assert not any(b"secret" in archive.read(member) for member in archive.namelist())
+
+
+@pytest.mark.parametrize(
+    ("formats", "options", "cause"),
+    [
+        (["docx"], {"template": "missing.docx"}, "Cannot read the template"),
+        (["docx"], {"template": __file__}, "not a .docx or .dotx"),
+        (["pdf"], {"template": "house.docx"}, "needs the docx format"),
+        (["pdf"], {"citation_style": "no-such"}, "no citation style 'no-such'"),
+        (["pdf"], {"citation_style": "missing.csl"}, "Cannot read the citation style"),
+        ([], {"citation_style": "apa"}, "needs the pdf or docx"),
+    ],
+)
+def test_an_unusable_option_is_named(formats, options, cause):
+    with pytest.raises(InputError, match=cause):
+        require(formats, ExportOptions(**options))

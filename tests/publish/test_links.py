@@ -1,14 +1,20 @@
 import pytest
 
-from sounding.publish.links import spot
+from sounding.publish.links import locate
 from tests.reports import Builder
 
 
 @pytest.mark.parametrize(
     ("uri", "quote", "locator", "link"),
     [
-        ("/a b/x#1.pdf", "Text.", "p. 4", "file:///a%20b/x%231.pdf#page=4"),
-        (r"C:\docs\x.pdf", "Text.", "p. 2", "file:///C:/docs/x.pdf#page=2"),
+        ("/a b/x#1.pdf", "Text.", "p. 4", ""),
+        ("https://a.example/x.pdf", "Text.", "p. 2", "https://a.example/x.pdf#page=2"),
+        (
+            "https://a.example",
+            "Maximum size of a field: 1 GB",
+            "",
+            "https://a.example#:~:text=Maximum%20size%20of%20a%20field%3A%201%20GB&text=1%20GB",
+        ),
         ("https://a.example/p#top", "a-b, c", "", "https://a.example/p#:~:text=a%2Db%2C%20c"),
         (
             "https://a.example",
@@ -25,4 +31,4 @@ from tests.reports import Builder
 def test_the_link_to_a_passage(uri, quote, locator, link):
     b = Builder()
     evidence = b.evidence[b.cite(uri, "Title", f"^{quote}^", locator)]
-    assert spot(b.sources[evidence.source], evidence) == link
+    assert locate(b.sources[evidence.source], evidence) == link

@@ -1,14 +1,26 @@
+import re
+
 import pytest
 from hypothesis import given, settings
-from hypothesis.strategies import lists, sampled_from
+from hypothesis.strategies import booleans, lists, sampled_from
 from markdown_it import MarkdownIt
 
-from sounding.domain.report import Gap, Section, Usage
+from sounding.domain.report import Gap, Section, Style, Usage
 from sounding.domain.text import count_words
 from sounding.publish import to_markdown
 from sounding.publish.markdown import escape
-from sounding.publish.typography import one_line
-from tests.reports import Builder, chinese, digest, english, hostile, no_evidence, texts
+from sounding.publish.typography import one_line, printable
+from tests.reports import (
+    Builder,
+    chinese,
+    digest,
+    english,
+    guide,
+    holding,
+    hostile,
+    no_evidence,
+    texts,
+)
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
@@ -79,14 +91,64 @@ def test_names_and_addresses_read_back_however_they_touch(text):
     assert "".join(token.content for token in line) == f"x {text} x"
 
 
-def test_headings_markers_analysis_and_charts():
+def test_a_report_has_no_machinery_and_ends_with_limits_then_sources():
     markdown = to_markdown(english())
+    assert markdown.startswith("# Battery ferries pay off where charging is cheap\n\n## Summary\n")
     assert "\n## Costs and operation\n\n### Energy\n" in markdown
     assert "passengers in 2025. [2, p. 4] That is" in markdown
-    assert "the vessel. (analysis) [1][4, line 12]" in markdown
-    assert "| Alder | -41% [1] |" in markdown
-    assert "Claims: 9 supported, 2 quoted, 1 analysis, 1 removed." in markdown
+    assert "the vessel. [1][4]\n" in markdown
+    assert re.findall("^## (.*)", markdown, re.MULTILINE)[-2:] == ["Limits", "Sources"]
     assert "judged by judge-model" in markdown
+    assert not re.search(r"analysis|Claims:|paid off\?", markdown)
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        "**Charge at night.** The tariff starts at 22:00. [1] Energy",
+        "\n### Setting up\n\n1. Set `limit_kw` first. [3]\n2. Start it.\n",
+        "if quay.ready:\n    quay.start()\n```\n\n*Source:* [3]\n\n3. Schedule it.\n",
+        "```sh\n0 22 * * * quay start\n```\n\n*Example, based on* [3]\n",
+        "*For illustration:* Suppose a crossing takes 300 kWh. Ten crossings then take",
+        "*Author’s note:* We will order a third ferry.\n",
+        "[3] Charger manual · QuayOS · status: superseded · <https://quay.example/manual>",
+        "ferries\n\n> **What changed**\n>\n> Earlier report: Charging by day · first\n",
+        ">   - Before: Charge by day.\n>   - Now: Charge at night.\n> - Unchanged: Traffic",
+    ],
+)
+def test_every_kind_of_block_and_sentence(expected):
+    assert expected in to_markdown(guide())
+
+
+def test_an_illustration_is_labelled_once_and_never_cited():
+    b = Builder()
+    cited = b.cite("https://site.example", "T", "^text^")
+    rows = [[b.say(f"Assume {n}.", cited, kind="illustration")] for n in (1, 2)]
+    markdown = to_markdown(holding(b, b.block(*rows, kind="list")))
+    assert markdown.endswith("**For illustration:**\n\n- Assume 1.\n- Assume 2.\n")
+
+
+@settings(derandomize=True, deadline=None, max_examples=100)
+@given(texts.map(printable).map(str.strip).filter(bool), texts)
+def test_any_code_stays_inside_its_fence(code, language):
+    b = Builder()
+    markdown = to_markdown(holding(b, b.block([b.say(code)], kind="code", language=language)))
+    (fence,) = (token for token in PARSER.parse(markdown) if token.type == "fence")
+    assert fence.content == f"{code}\n"
+
+
+@settings(derandomize=True, deadline=None, max_examples=400)
+@given(texts.map(one_line), texts.map(one_line).filter(bool), texts.map(one_line), booleans())
+def test_styled_words_read_back_in_their_style(before, words, after, is_bold):
+    b = Builder()
+    style = Style(start=len(before), end=len(before + words), kind="bold" if is_bold else "code")
+    block = b.block([b.say(before + words + after, styles=(style,))])
+    line = inlines(to_markdown(holding(b, block)))[-1]
+    kinds = {token.type for token in line}
+    assert ("strong_open" if is_bold else "code_inline") in kinds
+    assert kinds <= {"text", "code_inline", "strong_open", "strong_close"}
+    read = "".join(token.content for token in line)
+    assert read.replace(" ", "") == (before + words + after).replace(" ", "")
 
 
 def test_chinese_has_no_spaces_between_sentences_and_no_english_wording():
@@ -100,14 +162,14 @@ def test_a_digest_says_what_it_is_in_few_words():
     report = digest()
     markdown = to_markdown(report)
     assert "cited digest" in markdown
-    assert "“Charging takes twelve minutes at either quay.” [2, line 12] “Energy" in markdown
+    assert "“Charging takes twelve minutes at either quay.” [2] “Energy" in markdown
     assert count_words(to_markdown(report.model_copy(update={"sections": ()}))) < 25
 
 
 def test_no_evidence_lists_what_was_tried():
     markdown = to_markdown(no_evidence())
     assert "makes no claims" in markdown
-    assert "### What was tried\n\n- The builder: Nothing relevant" in markdown
+    assert "## What was tried\n\n- The builder: Nothing relevant" in markdown
 
 
 def test_a_long_list_of_gaps_is_cut_but_keeps_lost_work():
@@ -115,12 +177,14 @@ def test_a_long_list_of_gaps_is_cut_but_keeps_lost_work():
     gaps.append(Gap(what="Editing", why="failed", lost=True))
     markdown = to_markdown(digest().model_copy(update={"gaps": gaps, "status": "partial"}))
     assert "> This report is incomplete" in markdown
-    assert "### Gaps\n\n- Editing: failed" in markdown
-    assert markdown.endswith("- file 6: unreadable\n\n33 more are listed in report.html.\n")
+    assert "## Limits\n\n- Editing: failed" in markdown
+    assert "- file 10: unreadable\n\n29 more are listed in report.html.\n" in markdown
 
 
 def test_nothing_that_a_replay_changes_is_shown():
-    replayed = english().model_copy(update={"run_id": "other", "usage": Usage(), "tasks": ()})
+    replayed = english().model_copy(
+        update={"run_id": "other", "usage": Usage(), "tasks": (), "seconds": 3.0}
+    )
     assert to_markdown(replayed) == to_markdown(english())
 
 

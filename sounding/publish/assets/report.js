@@ -20,6 +20,10 @@ function cites(claim, number) {
   return split(claim.dataset.evidence).some((id) => byId(`evidence-${id}`).dataset.source === number);
 }
 
+function listPremises(claim) {
+  return split(claim.dataset.premises).map((id) => byId(`claim-${id}`)).filter(Boolean);
+}
+
 // A table's cell is read with its row and column.
 function describe(claim) {
   const text = claim.querySelector(".text").textContent;
@@ -71,7 +75,7 @@ function focusQuote(quote, claim, near) {
   const [head, text, tail] = [before, mark, after].map((each) => each.textContent);
   const isLong = text.length > LONG_PASSAGE && claim.dataset.verdict !== "quoted";
   const sentences = quote.matches(".listing") ? text.split(/(?<=\n)/) : segment(text, "sentence").map((each) => each.segment);
-  const closest = isLong ? findClosest(sentences, describe(claim)) : new Set();
+  const closest = isLong ? findClosest(sentences, [claim, ...listPremises(claim)].map(describe).join(" ")) : new Set();
   if (!closest.size) {
     const from = segment(head, "word").find((each) => each.index >= head.length - near)?.index ?? head.length;
     const to = segment(tail, "word").find((each) => each.index >= near)?.index ?? tail.length;
@@ -107,7 +111,7 @@ function showPassages(claim, first) {
 }
 
 function showReasoning(claim, first) {
-  const premises = split(claim.dataset.premises).map((id) => byId(`claim-${id}`)).filter(Boolean);
+  const premises = listPremises(claim);
   byId("premises").hidden = !premises.length;
   byId("premises").lastElementChild.replaceChildren(...premises.map(linkTo));
   byId("passages")[claim.dataset.verdict === "analysis" && !first ? "before" : "after"](byId("premises"));
