@@ -1,5 +1,7 @@
 import pytest
+from openpyxl import Workbook
 
+from sounding.home import home
 from tests.corpus import assert_sound
 from tests.runs import draft, in_turn, label, prose, replay, run, texts
 from tests.scripted import line, outline
@@ -77,3 +79,72 @@ def test_a_refused_calculation_is_a_gap(calculating, docs, sql):
         gap.what for gap in result.report.gaps
     ]
     assert not any('origin="calculation"' in call.user for call in calculating.of("researcher"))
+
+
+def summing(model, sql):
+    reply = {"calculations": [{"title": "All crossings", "inputs": [], "sql": sql}]}
+    model.script["calculator"] = lambda call: reply
+
+
+def computed(model):
+    [call] = model.of("researcher")
+    return next(text for text in call.passages.values() if "SELECT" in text)
+
+
+def test_two_workbooks_with_one_sheet_name_are_both_read(calculating, docs):
+    for name, count in (("north", 1822), ("south", 274)):
+        book = Workbook()
+        book.active.title = "Sheet1"
+        for row in (
+            ["year", "crossings"],
+            [2023, count - 4],
+            [2024, 4],
+            ["Total crossings", count],
+        ):
+            book.active.append(row)
+        book.save(docs / f"{name}.xlsx")
+    summing(calculating, 'SELECT sum(crossings) AS "Crossings" FROM all_sheet1')
+    run(docs)
+    assert computed(calculating).splitlines()[:6] == [
+        "| Crossings |",
+        "| --- |",
+        "| 2096 |",
+        "",
+        "north.xlsx, Sheet1: 2 rows read (left out: Total crossings)",
+        "south.xlsx, Sheet1: 2 rows read (left out: Total crossings)",
+    ]
+
+
+def test_all_monthly_files_are_read_and_no_other_is_shown_or_stored(calculating, docs):
+    for month in range(1, 25):
+        (docs / f"counts_{month}.csv").write_text(f"year,crossings\n2023,{month * 10}\n")
+    (docs / "staff.csv").write_text("name,pay\nQuillfeather,91000\n")
+    summing(calculating, 'SELECT sum(crossings) AS "Crossings" FROM all_counts')
+    run(docs)
+    text = computed(calculating)
+    assert "| 3000 |" in text and text.count("1 rows read") == 24
+    assert len(calculating.of("calculator")) == 1
+    assert not any("Quillfeather" in call.prompt for call in calculating.calls)
+    assert not any(b"Quillfeather" in file.read_bytes() for file in home().glob("runs.sqlite*"))
+
+
+def test_a_file_is_shown_when_the_model_asks_for_it(calculating, docs):
+    (docs / "zählung.csv").write_text("Jahr,Fahrten\n2023,822\n2024,1274\n")
+    total = {"title": "All", "inputs": [], "sql": "SELECT sum(Fahrten) AS Trips FROM zählung"}
+    calculating.script["calculator"] = in_turn(
+        lambda call: {"calculations": [], "open": ["zählung.csv"]},
+        then=lambda call: {"calculations": [total]},
+    )
+    run(docs)
+    assert "Fahrten" not in calculating.of("calculator")[0].prompt
+    assert "| 2096 |" in computed(calculating)
+
+
+def test_no_secret_reaches_a_prompt_or_the_disk(calculating, docs):
+    (docs / "credentials.json").write_text('{"for": "Halvik bridge traffic", "password": "Zq81x"}')
+    (docs / "logins.csv").write_text("year,crossings,password\n2023,5,Zq81x\n")
+    summing(calculating, "SELECT reverse(password) AS p, crossings FROM logins")
+    run(docs)
+    prompts = "".join(call.prompt for call in calculating.calls)
+    assert "(withheld)" in prompts and "Zq81x" not in prompts and "x18qZ" not in prompts
+    assert not any(b"Zq81x" in file.read_bytes() for file in home().rglob("*") if file.is_file())

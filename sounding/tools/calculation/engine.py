@@ -25,6 +25,7 @@ from sounding.tools.calculation.query import (
     Result,
 )
 from sounding.tools.calculation.syntax import Parsed, parse
+from sounding.tools.reading.secrets import redact
 from sounding.tools.reading.worker import end_in, limit_memory
 
 _CONSTANTS = {
@@ -72,7 +73,7 @@ def run(query: Query) -> Result:
     except (duckdb.OutOfMemoryException, MemoryError) as error:
         raise CallError(f"The query needs more than {MEGABYTES} MB.") from error
     except duckdb.Error as error:
-        cause = squeeze(str(error).partition("\nLINE ")[0])[:400]
+        cause = squeeze(redact(str(error).partition("\nLINE ")[0]))[:400]
         raise CallError(f"The query failed: {cause}") from error
     return Result(
         sql=parsed.sql,
@@ -119,6 +120,8 @@ def _format(value: object) -> str:
             return f"{rounded.normalize() + 0:f}"
         case datetime() if value.time() == time():
             return value.date().isoformat()
+        case str() if not value.isalpha() and len(value) > 12:
+            value = redact(value)
     return squeeze(str(value))
 
 

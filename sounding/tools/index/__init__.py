@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Index", "Inventory", "index_folder"]
 
-FORMAT = 5
+FORMAT = 6
 """Raise it when a reader, the passages, the terms or the schema change what is stored."""
 
 _SHEETS = ("csv", "xlsx", "xls", "ods")

@@ -14,6 +14,7 @@ from sounding.domain.text import IDEOGRAPHS, squeeze
 from sounding.tools.reading.fields import author_names, iso_date
 from sounding.tools.reading.grids import holds_names
 from sounding.tools.reading.limits import MAX_CHARACTERS
+from sounding.tools.reading.secrets import redact_cells
 
 Kind = Literal["prose", "heading", "item", "row", "code", "meta"]
 RawLink = tuple[int, int, str]
@@ -188,6 +189,10 @@ class Draft:
         path = self._path
         for row, locator in rows:
             cells = [squeeze(cell) for cell in row]
+            if "://" not in self.uri:
+                cells[: len(header)] = (
+                    redact_cells(k, [v])[0] for k, v in zip(header, cells, strict=False)
+                )
             if header and has_header:
                 labels = header + [""] * (len(cells) - len(header))
                 pairs = zip(labels, cells, strict=False)

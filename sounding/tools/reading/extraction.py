@@ -9,13 +9,14 @@ from sounding.domain.documents import Document, Table
 from sounding.domain.errors import UnreadableError
 from sounding.tools.reading.draft import clean
 from sounding.tools.reading.job import Job
+from sounding.tools.reading.secrets import redact_document
 from sounding.tools.reading.standing import find_date, find_status, read_opening
 
 _COLOUR_CODE = re.compile(rb"\x1b\[[\d;?]{0,20}[A-Za-z]")
 
 
 def document(job: Job) -> Document:
-    read = _read(job)
+    read = _read(job) if "://" in job.uri else redact_document(_read(job))
     opening = read_opening(read)
     published = read.published or find_date(opening)
     return read.model_copy(

@@ -4,7 +4,7 @@ import csv
 import pickle
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import compress, islice, zip_longest
+from itertools import chain, compress, islice, repeat, zip_longest
 from tempfile import NamedTemporaryFile, TemporaryFile
 from typing import IO, Literal
 
@@ -13,6 +13,7 @@ import numpy as np
 from sounding.domain.documents import Column, Table
 from sounding.domain.errors import UnreadableError
 from sounding.tools.reading.limits import MAX_TABLE_CELLS
+from sounding.tools.reading.secrets import redact, redact_cells
 from sounding.tools.reading.sheets.columns import ColumnScan, read_numbers
 from sounding.tools.reading.sheets.layout import Row
 from sounding.tools.reading.sheets.sheet import Sheet
@@ -61,7 +62,10 @@ class _Reader:
             if self._count * width > MAX_TABLE_CELLS:
                 raise UnreadableError(self._uri, f"it has over {MAX_TABLE_CELLS:,} cells")
             self._scans += [ColumnScan() for _ in range(width - len(self._scans))]
-            columns = list(zip_longest(*cells, fillvalue=""))
+            named = zip(
+                chain(self._header, repeat("")), zip_longest(*cells, fillvalue=""), strict=False
+            )
+            columns = [redact_cells(name, column) for name, column in named]
             for scan, column in zip(self._scans, columns, strict=False):
                 scan.add(numbers, column)
             wide += [number for number, row in chunk if len(row) > len(self._header)]
@@ -107,7 +111,7 @@ class _Reader:
             ),
             rows=int(kept.sum()),
             totals=int((~kept).sum()),
-            caption=" ".join(self._notes)[:_LONGEST_CAPTION],
+            caption=redact(" ".join(self._notes))[:_LONGEST_CAPTION],
             left_out=tuple(self._left_out),
             path=out.name,
         )
@@ -134,7 +138,7 @@ class _Reader:
     def _names(self) -> list[str]:
         names: dict[str, str] = {}
         for at, (scan, name) in enumerate(zip_longest(self._scans, self._header)):
-            name = name or f"Column {at + 1}"
+            name = redact(name or "") or f"Column {at + 1}"
             if scan.is_numeric and (unit := "".join(scan.units)) not in name:
                 name = f"{name} ({unit})"
             while name.casefold() in names:
@@ -203,7 +207,9 @@ class _Reader:
 
 
 def _name_some(names: Iterable[str]) -> list[str]:
-    distinct = [name[:_LONGEST_VALUE] for name in dict.fromkeys(names)]
+    distinct = [
+        redact(name)[:_LONGEST_VALUE] for name in islice(dict.fromkeys(names), _MOST_NAMED + 1)
+    ]
     return [*distinct[:_MOST_NAMED], *["…"] * (len(distinct) > _MOST_NAMED)]
 
 
@@ -218,7 +224,10 @@ def _text_column(name: str, kind: Literal["text", "date"], values: set[str]) -> 
     is_listed = len(values) <= Column.MOST_LISTED
     shown = sorted(values) if is_listed else (min(values), max(values))
     return Column(
-        name=name, kind=kind, values=tuple(v[:_LONGEST_VALUE] for v in shown), is_listed=is_listed
+        name=name,
+        kind=kind,
+        values=tuple(redact(v)[:_LONGEST_VALUE] for v in shown),
+        is_listed=is_listed,
     )
 
 
