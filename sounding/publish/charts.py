@@ -14,7 +14,6 @@ import numpy as np
 from matplotlib import font_manager
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.container import Container
 from matplotlib.figure import Figure
 
 from sounding.publish.page import Chart
@@ -92,7 +91,7 @@ def _build_figure(chart: Chart, width: float) -> Figure:
     figure = Figure((width, height), layout="constrained")
     axes = figure.subplots()
     plotted = chart.series[1:] if chart.plot == "scatter" else chart.series
-    handles: list[Artist | Container]
+    handles: list[Artist]
     if chart.plot == "scatter":
         handles = list(_plot_points(axes, chart))
     else:
@@ -117,7 +116,7 @@ def _build_figure(chart: Chart, width: float) -> Figure:
     return figure
 
 
-def _plot_bars(axes: Axes, chart: Chart, sideways: bool, room: int) -> Iterable[Container]:
+def _plot_bars(axes: Axes, chart: Chart, sideways: bool, room: int) -> Iterable[Artist]:
     places = np.arange(len(chart.labels))
     stacked = chart.plot == "stacked_bar"
     thickness = 0.72 / (1 if stacked else len(chart.series))
@@ -135,8 +134,8 @@ def _plot_bars(axes: Axes, chart: Chart, sideways: bool, room: int) -> Iterable[
             above, below = above + values.clip(min=0), below + values.clip(max=0)
         elif fits and len(texts) <= _MAX_LABELLED:
             axes.bar_label(bars, series.texts, padding=2, fontsize=8)
-        yield bars
-    axes.margins(**{"x" if sideways else "y": 0.15})
+        yield bars[0]
+    (axes.set_xmargin if sideways else axes.set_ymargin)(0.15)
     (axes.axvline if sideways else axes.axhline)(0, color="#5b636b", linewidth=0.8)
 
 

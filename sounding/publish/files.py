@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -89,6 +89,13 @@ def render(report: Report, name: str, options: ExportOptions = _PLAIN) -> bytes:
     format_ = _find(name)
     export = getattr(import_module(f"sounding.publish.{format_.module}"), format_.function)
     return _encode(export(report, options) if format_.library else export(report))
+
+
+def render_for_owner(report: Report, texts: Mapping[str, str], earlier: str = "") -> bytes:
+    """report.html for the run's owner: see `to_owner_html`. It is not for handing on."""
+    from sounding.publish.html import to_owner_html
+
+    return _encode(to_owner_html(report, texts, earlier=earlier))
 
 
 def write(

@@ -97,7 +97,8 @@ def _add_list(document: Document, body: Body) -> None:
     for row in body.rows:
         paragraph = _add_spans(document.add_paragraph(style=style), row)
         if numbering is not None:
-            paragraph._p.get_or_add_pPr().get_or_add_numPr().get_or_add_numId().val = numbering
+            properties: Any = paragraph._p.get_or_add_pPr()
+            properties.get_or_add_numPr().get_or_add_numId().val = numbering
 
 
 def _add_numbering(document: Document, body: Body) -> int:
@@ -156,7 +157,8 @@ def _add_table(document: Document, body: Body) -> None:
         for cell, span, numeric in zip(row.cells, spans, body.numeric, strict=True):
             paragraph = _add_spans(cell.paragraphs[0], [span])
             paragraph.style = "Table Text"
-            paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT if numeric else None
+            if numeric:
+                paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
             if is_header or at + 1 < len(rows) <= _UNBROKEN_ROWS:
                 paragraph.paragraph_format.keep_with_next = True
             if is_header:
@@ -173,8 +175,8 @@ def _add_spans(paragraph: Paragraph, spans: Iterable[Span], style: str | None = 
         if span.markers and space_between(span.text, ""):
             paragraph.add_run("\u00a0" if span.markers[0].is_number else " ", style)
         for marker in span.markers:
-            run = paragraph.add_run(marker.text, "Citation" if marker.is_number else style).element
-            paragraph._p.append(make_element("hyperlink", run, anchor=f"source_{marker.number}"))
+            text = paragraph.add_run(marker.text, "Citation" if marker.is_number else style).element
+            paragraph._p.append(make_element("hyperlink", text, anchor=f"source_{marker.number}"))
     return paragraph
 
 

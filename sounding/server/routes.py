@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections.abc import AsyncIterator
 from typing import Annotated, Any
+from urllib.parse import quote
 
 from fastapi import APIRouter, Depends, Form, Request, Response, UploadFile
 from pydantic import BaseModel, ConfigDict, Field, Json
@@ -130,12 +131,21 @@ async def delete(service: TheDesk, run_id: str) -> None:
 
 
 @router.get("/{run_id}/{file}")
-async def download(service: TheDesk, run_id: str, file: str) -> Response:
-    """One export of the report, such as report.html or report.pdf."""
+async def download(service: TheDesk, run_id: str, file: str, context: bool = False) -> Response:
+    """One export of the report, such as report.html or report.pdf, fit to hand on.
+
+    With `context`, report.html is the owner's page, which holds the text of private sources.
+    """
     formats = {name: format_ for format_, name in publish.FILE_NAMES.items()}
     if file not in formats:
         raise NotFoundError(f"A run has these files: {', '.join(formats)}.")
-    content = await asyncio.to_thread(publish.render, await service.report(run_id), formats[file])
+    report = await service.report(run_id)
+    if context and formats[file] == "html":
+        earlier = f"../../#/runs/{quote(report.parent.run_id, safe='')}" if report.parent else ""
+        texts = await service.read_private_sources(run_id, report)
+        content = await asyncio.to_thread(publish.render_for_owner, report, texts, earlier)
+    else:
+        content = await asyncio.to_thread(publish.render, report, formats[file])
     headers = {
         "X-Content-Type-Options": "nosniff",
         "Content-Security-Policy": "frame-ancestors 'self'",

@@ -12,7 +12,9 @@ from langchain_core.tracers.langchain import wait_for_all_tracers
 from pydantic import ValidationError
 
 from sounding.api import stored
+from sounding.api.audit.record import read
 from sounding.domain.base import digest
+from sounding.domain.documents import Document
 from sounding.domain.errors import InputError, SoundingError
 from sounding.domain.report import Report
 from sounding.domain.run import Run, checked_question, checked_run_id, new_run_id
@@ -167,6 +169,16 @@ class RunService:
     async def report(self, run_id: str) -> Report:
         state = await self._state(await self._case(run_id, "read", stored.FINAL))
         return await Record(self._storage.store, run_id).load(Report, state["report"])
+
+    async def read_private_sources(self, run_id: str, report: Report) -> dict[str, str]:
+        """The stored text of each cited source that has no web address, by source id."""
+        await self._case(run_id, "read", stored.FINAL)
+        wanted = {each.id for each in report.sources if each.kind in ("file", "other")}
+        if not wanted:
+            return {}
+        record = await read(self._storage, run_id)
+        keys = {found.source.id: found.document for found in record.pool.values()}
+        return {id_: record.load(Document, keys[id_]).text for id_ in wanted & keys.keys()}
 
     async def _again(self, case: _Case, requested: Mapping[str, Any], **fields: Any) -> Job:
         changes = self.permissions.regrant(case.settings, requested)

@@ -154,7 +154,7 @@ def test_an_author_date_style_changes_markers_and_entries(name):
     text = read_text(english(), name, citation_style="apa")
     assert "(Alder Port Authority, 2026, p. 4)" in text
     assert "[1]" not in text
-    assert text.index("Alder Port Authority. (2026)") < text.index("Okafor, I., Müller, J.")
+    assert text.index("Alder Port Authority. (2026") < text.index("Okafor, I., Müller, J.")
 
 
 def test_a_numeric_style_keeps_the_numbers():

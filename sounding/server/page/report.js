@@ -8,7 +8,7 @@ export function showReport(server, run, reload) {
   show("report-view", run.question);
   const path = runPath(run.run_id);
   const [frame, form] = [find("iframe"), find("#follow-up")];
-  frame.src = `${path}/report.html`;
+  frame.src = `${path}/report.html?context=true`;
   frame.focus();
   form.hidden = run.status === "no_evidence";
   form.onsubmit = action(async () => {
