@@ -43,12 +43,17 @@ def measure(folder: Path, copies: int) -> dict[str, float]:
             asked = time.perf_counter()
             index.search(query, 10)
             waits.append((time.perf_counter() - asked) * 1000)
+        next(path for path in docs.rglob("*") if path.is_file()).unlink()
+        asked = time.perf_counter()
+        index.update()
+        removal = time.perf_counter() - asked
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return {
         "documents": count,
         "index s": indexed - started,
         "index CPU s": cpu,
         "unchanged s": ready - indexed,
+        "one removed s": removal,
         "median query ms": median(waits),
         "slowest query ms": max(waits),
         "peak MB": peak / (1e6 if sys.platform == "darwin" else 1e3),

@@ -1,6 +1,7 @@
 """A source as Sounding sees it: one stored text, and spans into that text."""
 
 import hashlib
+from bisect import bisect_left
 from pathlib import PurePath
 from typing import ClassVar, Literal
 
@@ -48,6 +49,17 @@ class Document(Data):
     @property
     def sha256(self) -> str:
         return hashlib.sha256(self.text.encode("utf-8")).hexdigest()
+
+    def locate(self, first: int, end: int) -> str:
+        """The locator of segment `first`. Rows up to character `end` give a range: "row 2–5"."""
+        locator = self.segments[first].locator
+        place, _, number = locator.rpartition(" ")
+        if not (place.endswith("row") and number.isdecimal()):
+            return locator
+        after = bisect_left(self.segments, end, key=lambda segment: segment.start)
+        places = (each.locator.rpartition(" ") for each in self.segments[first:after])
+        rows = {int(number), *(int(row) for name, _, row in places if name == place)}
+        return f"{place} {min(rows)}–{max(rows)}" if len(rows) > 1 else locator
 
 
 class Passage(Data):

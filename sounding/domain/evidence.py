@@ -68,7 +68,7 @@ class Evidence(Data):
             start=start,
             end=end,
             quote=document.text[start:end],
-            locator=segments[at].locator if segments else "",
+            locator=document.locate(at, end) if segments else "",
             heading=segments[at].heading if segments else "",
         )
 

@@ -18,7 +18,7 @@ from sounding.publish.typography import colon, one_line, printable, space_betwee
 if TYPE_CHECKING:
     from sounding.publish.styles import StyledSource
 
-_PLACE = re.compile(r"(?:^|(?<=, ))(line|p\.|slide|row) (\d+)$")
+_PLACE = re.compile(r"(?:^|(?<=, ))(line|p\.|slide|row) (\d+(?:–\d+)?)$")
 _LONGEST_LOCATOR = 24
 _NAMED_AUTHORS = 3
 _SLOT = "\ufffc"

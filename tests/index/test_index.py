@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from sounding.domain.errors import InputError, UnreadableError
-from sounding.tools.index import Index
+from sounding.tools.index import Index, index_folder
 from tests.reading.files import SCAN, pdf
 
 
@@ -104,6 +104,52 @@ def test_a_damaged_index_is_rebuilt(docs):
     for file in (docs.parent / "home").rglob("meta.json"):
         file.write_bytes(b"damaged")
     assert names(Index([docs]), "herons") == ["birds.md"]
+
+
+@pytest.mark.parametrize("part", ["store", "idx", "term"])
+@pytest.mark.parametrize("damage", ["overwritten", "cut short", "deleted"])
+def test_a_damaged_segment_is_rebuilt(docs, part, damage):
+    Index([docs]).update()
+    [file] = (docs.parent / "home").rglob(f"*.{part}")
+    data = file.read_bytes()
+    file.unlink()
+    if damage != "deleted":
+        file.write_bytes(data[:-30] if damage == "cut short" else b"\xff" * 12 + data[12:])
+    assert names(Index([docs]), "herons") == ["birds.md"]
+    assert files_read(Index([docs])) == 0
+
+
+def holds(folder, word):
+    return any(word in file.read_bytes() for file in folder.rglob("*") if file.is_file())
+
+
+def test_no_text_of_a_removed_document_is_kept(docs):
+    home = docs.parent / "home"
+    (docs / "secret.txt").write_text("Qxzjvwk")
+    Index([docs]).update()
+    assert holds(home, b"xzjvwk")
+    (docs / "secret.txt").unlink()
+    index = Index([docs])
+    assert files_read(index) == 0
+    assert not holds(home, b"xzjvwk")
+    assert "Herons" in index.document(index.search("herons", 1)[0].uri).text
+
+
+def test_indexes_of_an_earlier_format_or_of_a_removed_folder_are_removed(docs):
+    indexes = docs.parent / "home" / "index"
+    (indexes / f"v4-{'a' * 24}").mkdir(parents=True)
+    Index([docs / "cars.txt"]).update()
+    (docs / "cars.txt").unlink()
+    Index([docs]).update()
+    assert list(indexes.iterdir()) == [index_folder([docs])]
+
+
+def test_files_of_an_unknown_type_are_named(docs):
+    for name in ("survey.sav", "style.css", *(f"scan{n}.png" for n in range(8))):
+        (docs / name).write_bytes(b"\0")
+    causes = {p.subject.rpartition("/")[2]: p.cause for p in Index([docs]).update().problems}
+    assert list(causes) == [*(f"scan{n}.png" for n in range(5)), "survey.sav"]
+    assert "3 more files" in causes["scan4.png"] and "skipped" in causes["survey.sav"]
 
 
 def test_nothing_to_read_is_an_error(docs):

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
-from sounding.domain.base import Data, digest
+from sounding.domain.base import Data
 from sounding.domain.documents import Document, Hit, Problem
 from sounding.domain.errors import InputError, SoundingError, UnreadableError
-from sounding.home import home
 from sounding.tools.index.files import roots_of, survey
+from sounding.tools.index.folders import index_folder, remove_orphans
 from sounding.tools.index.store import Store
 from sounding.tools.reading import read_file
 from sounding.tools.reading.formats import SUPPORTED, format_of_name
@@ -22,9 +22,6 @@ if TYPE_CHECKING:
     from sounding.tools.index.dense import Vectors
 
 __all__ = ["Index", "Inventory", "index_folder"]
-
-FORMAT = 6
-"""Raise it when a reader, the passages, the terms or the schema change what is stored."""
 
 _SHEETS = ("csv", "xlsx", "xls", "ods")
 _SAMPLED_DOCUMENTS = 8
@@ -51,11 +48,6 @@ class _Snapshot:
     vectors: "Vectors | None"
 
 
-def index_folder(roots: Sequence[Path]) -> Path:
-    """Where the index of some resolved paths is kept."""
-    return home() / "index" / f"v{FORMAT}-{digest([str(r) for r in sorted(set(roots))])[:24]}"
-
-
 class Index:
     """The documents under some paths, as they were at the last `update`. Thread-safe.
 
@@ -76,7 +68,8 @@ class Index:
         try:
             folder.mkdir(parents=True, exist_ok=True)
             with self._lock, FileLock(folder / "lock"):
-                snapshot, problems = self._refreshed(roots, folder, progress)
+                remove_orphans(folder, roots)
+                snapshot, problems = self._refresh(roots, folder, progress)
                 self._snapshot = snapshot if snapshot.stamps else None
         except OSError as error:
             raise SoundingError(f"Cannot keep the index in {folder}: {error}") from error
@@ -110,7 +103,7 @@ class Index:
         store = self._current().store
         return {term: store.share(term) for term in terms}
 
-    def _refreshed(
+    def _refresh(
         self, roots: Sequence[Path], folder: Path, progress: Callable[[int, int], None] | None
     ) -> tuple[_Snapshot, list[Problem]]:
         stamps, problems = survey(roots)
@@ -123,6 +116,8 @@ class Index:
         known = store.stamps()
         stamps = {uri: stamp for uri, stamp in stamps.items() if stamp in known}
         vectors = None
+        for stamp in stale:
+            (folder / "vectors" / f"{stamp}.npy").unlink(missing_ok=True)
         if self._dense and stamps:
             from sounding.tools.index.dense import Vectors
 

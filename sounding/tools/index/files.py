@@ -14,6 +14,9 @@ from sounding.tools.reading import ocr_languages
 from sounding.tools.reading.draft import clean
 from sounding.tools.reading.formats import format_of_name
 
+_MOST_NAMED = 5
+_NO_DOCUMENTS = {".css", ".ico", ".pyc", ".ttf", ".woff", ".woff2"}
+_PARTS_OF_PAGES = {".js", ".map", ".gif", ".jpeg", ".jpg", ".png", ".svg", ".webp"}
 _TOOL_FOLDERS = {"node_modules", "__pycache__", "__MACOSX", "site-packages", "CVS"}
 
 
@@ -60,6 +63,8 @@ def _walk(root: Path, roots: Sequence[Path], problems: list[Problem]) -> Iterato
     """Links are never followed: what they lead to is either found anyway or out of bounds."""
     own = (home().resolve(), home().resolve() / "index")
     folders = [root]
+    unknown: list[Path] = []
+    has_pages = False
     while folders:
         folder = folders.pop()
         try:
@@ -84,8 +89,25 @@ def _walk(root: Path, roots: Sequence[Path], problems: list[Problem]) -> Iterato
                     )
             elif entry.is_dir():
                 folders.append(path)
-            elif format_of_name(entry.name):
+            elif kind := format_of_name(entry.name):
+                has_pages |= kind == "html"
                 yield path
+            else:
+                unknown.append(path)
+    ignored = _NO_DOCUMENTS | (_PARTS_OF_PAGES if has_pages else set())
+    problems += _name_unknown([path for path in unknown if path.suffix.lower() not in ignored])
+
+
+def _name_unknown(paths: Sequence[Path]) -> Iterator[Problem]:
+    """The first few files of each type by name, and the rest by their number."""
+    by_type: dict[str, list[Path]] = {}
+    for path in sorted(paths):
+        by_type.setdefault(path.suffix.lower(), []).append(path)
+    for same in by_type.values():
+        for number, path in enumerate(same[:_MOST_NAMED], 1):
+            more = len(same) - number if number == _MOST_NAMED else 0
+            others = f" (like that of {more:,} more files)" if more else ""
+            yield _problem(path, f"its type is unknown{others}, so it was skipped")
 
 
 def _problem(path: Path, cause: str | None) -> Problem:

@@ -7,13 +7,15 @@ consistent snapshot.
 
 import shutil
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
+from contextlib import suppress
 from pathlib import Path
 
 import tantivy
 from tantivy import Occur, Query
 
 from sounding.domain.documents import Document, Hit, Passage, Problem
+from sounding.tools.index.integrity import is_intact
 from sounding.tools.passages import passages
 from sounding.tools.reading.draft import unread_parts
 from sounding.tools.terms import query_terms, terms
@@ -26,23 +28,26 @@ _MAX_TIES = 2000
 
 
 class Store:
-    """Open and write only while holding the folder's lock."""
+    """Open and write only while holding the folder's lock. A damaged index is opened empty."""
 
     def __init__(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        try:
-            self._open(folder)
-        except ValueError:
-            shutil.rmtree(folder)
-            folder.mkdir()
-            self._open(folder)
+        if is_intact(folder):
+            with suppress(ValueError):
+                self._open(folder)
+                return
+        shutil.rmtree(folder)
+        folder.mkdir()
+        self._open(folder)
 
     def _open(self, folder: Path) -> None:
         builder = tantivy.SchemaBuilder()
         for field in _WEIGHTS:
-            builder.add_text_field(field, tokenizer_name="whitespace", index_option="freq")
+            builder.add_text_field(
+                field, stored=True, tokenizer_name="whitespace", index_option="freq"
+            )
         for field in ("stamp", "first_of", "problem_of"):
-            builder.add_text_field(field, tokenizer_name="raw", index_option="basic")
+            builder.add_text_field(field, stored=True, tokenizer_name="raw", index_option="basic")
         for field in ("hit", "document", "problem"):
             builder.add_bytes_field(field, stored=True)
         self._schema = builder.build()
@@ -61,13 +66,13 @@ class Store:
             for stamp in self._values("problem_of")
         }
 
-    def write(self, stale: Iterable[str], fresh: Iterable[tuple[str, Document | Problem]]) -> None:
+    def write(self, stale: Set[str], fresh: Iterable[tuple[str, Document | Problem]]) -> None:
         """Forget the stale stamps and add the fresh files. An interruption loses little work."""
         writer = self._index.writer(_HEAP_BYTES, 1)
         committed = time.monotonic()
         try:
-            for stamp in stale:
-                writer.delete_documents_by_term("stamp", stamp)
+            if stale:
+                self._copy_without(stale, writer)
             for stamp, outcome in fresh:
                 for record in _records(stamp, outcome):
                     writer.add_document(record)
@@ -75,10 +80,24 @@ class Store:
                     writer.commit()
                     committed = time.monotonic()
             writer.commit()
+            writer.garbage_collect_files()
         finally:
             writer.wait_merging_threads()
         self._index.reload()
         self._searcher = self._index.searcher()
+
+    def _copy_without(self, stale: Set[str], writer: tantivy.IndexWriter) -> None:
+        """Deleting a record only marks it, and leaves its text on disk. So the rest are copied."""
+        kept = Query.boolean_query(
+            [
+                (Occur.Must, Query.all_query()),
+                (Occur.MustNot, Query.term_set_query(self._schema, "stamp", list(stale))),
+            ]
+        )
+        writer.delete_all_documents()
+        hits = self._searcher.search(kept, max(1, self._searcher.num_docs), count=False).hits
+        for address in sorted((each for _, each in hits), key=lambda a: (a.segment_ord, a.doc)):
+            writer.add_document(self._searcher.doc(address))
 
     def document(self, stamp: str) -> Document:
         return Document.model_validate_json(self._record("first_of", stamp)["document"][0])
