@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from sounding.domain.text import sentence_spans, squeeze
 from sounding.evaluation.check.addresses import urls
+from sounding.evaluation.check.author_year import Bibliography
 from sounding.evaluation.check.blocks import Block
 from sounding.evaluation.check.references import NUMERAL, Entry
 from sounding.tools.reading.formats import format_of_name
@@ -23,9 +24,14 @@ _ITEM = re.compile(r"([1-9]\d{0,2})(?: ?[-–] ?(\d{1,3}))?(?:[†:] ?(.*))?")
 _RAISED = re.compile(r"[¹²³⁴-⁹][⁰¹²³⁴-⁹]{0,2}(?:[,˒⁻][⁰¹²³⁴-⁹]{1,3}){0,20}")
 _LOWERED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹˒⁻", "0123456789,-")
 _BASE = re.compile(r"(?:\b(?:[kcm]?m|ft|[a-zA-Z]|mc|10|\d)|χ)$")
-_LEAD = r"(?i:(?:see(?: also)?|sources?|via|来源|参见)[:：]? ?)?"
+_LEAD = r"(?i:(?:see(?: also)?|sources?|evidence|citations?|via|来源|参见)[:：]? ?)?"
 _ASIDE = re.compile(r"[.!?。！？] ?([(（][^\W\d]{1,15}[)）]|(?i:an[aá]l[yi]s(?:is|e))|分析) ?$")
 """A word between a sentence and its marker: "… more. (analysis) [1]"."""
+_ATTRIBUTION = re.compile(
+    r"(?i)\W*(?:(?:data )?(?:sources?|quellen?|(?:数据|资料)?来源)\s*[:：][^.。]{0,80}\W*"
+    r"|(?:evidence|references?|citations?|refs?|see(?: also)?|证据|参见|参考)(?:\W|and)*)"
+)
+_LONGEST_ATTRIBUTION = 600
 _LONGEST_RANGE = 50
 _LONGEST_QUOTATION = 1200
 
@@ -37,6 +43,8 @@ class Citation(NamedTuple):
     anchor: str = ""
     address: str = ""
     locator: str = ""
+    entry: int | None = None
+    """The position of the entry that an author and a year name."""
 
 
 class Statement(NamedTuple):
@@ -52,22 +60,61 @@ class _Mark(NamedTuple):
     """Its text is part of the sentence."""
 
 
-def statements(body: Sequence[Block], entries: Sequence[Entry]) -> Iterator[Statement]:
-    raised = any(entry.label for entry in entries)
+class _Style(NamedTuple):
+    """Which forms of citation the entries make possible."""
+
+    has_numbers: bool
+    bibliography: Bibliography
+
+
+def statements(body: Sequence[Block], entries: Sequence[Entry]) -> list[Statement]:
+    """A line that only cites lends its citations to the sentence, list or table above it."""
+    style = _Style(any(e.label for e in entries), Bibliography([e.text for e in entries]))
+    found: list[Statement] = []
     columns: list[str] = []
+    kind, opened = "", 0
     for block in body:
+        if kind and (lent := _read_attribution(block, style)):
+            is_for_all = kind == "row" or (kind == "item" and block.kind == "prose")
+            above = range(opened if is_for_all else max(opened, len(found) - 1), len(found))
+            for at in [at for at in above if not found[at].citations] or above:
+                both = tuple(dict.fromkeys((*found[at].citations, *lent)))
+                found[at] = found[at]._replace(citations=both)
+            if above:
+                continue
+        if block.kind != kind or block.header:
+            kind, opened = block.kind, len(found)
         if block.kind == "row":
             parts = (block.part(*span[:2]) for span in block.spans if span.tag == "td")
-            cells = [_whole(part, raised) for part in parts]
+            cells = [_whole(part, style) for part in parts]
             if block.header:
                 labels = not any(cell.citations for cell in cells)
                 columns = [cell.text for cell in cells] if labels else []
-            yield from _row(cells, [] if block.header else columns)
+            found += _row(cells, [] if block.header else columns)
         elif block.kind == "heading":
-            if (heading := _whole(block, raised)).citations:
-                yield heading
+            if (heading := _whole(block, style)).citations:
+                found.append(heading)
         else:
-            yield from _sentences(block, raised)
+            found += _sentences(block, style)
+    return found
+
+
+def _read_attribution(block: Block, style: _Style) -> list[Citation]:
+    """The citations of a line such as "[1][2]", "Evidence: [1]" or "Source: Lind's book [1]"."""
+    if block.kind in ("row", "heading") or len(block.text) > _LONGEST_ATTRIBUTION:
+        return []
+    text = rest = re.sub(r"\s", " ", block.text)
+    marks = _marks(block, text, style)
+    for mark in reversed(marks):
+        rest = rest[: mark.start] + rest[mark.end :]
+    is_bare = (
+        not _tidy(rest)
+        and not any(mark.kept for mark in marks)
+        and not (block.kind == "item" and any(c.address for mark in marks for c in mark.citations))
+    )
+    if is_bare or _ATTRIBUTION.fullmatch(rest):
+        return [citation for mark in marks for citation in mark.citations]
+    return []
 
 
 def _row(cells: list[Statement], columns: list[str]) -> Iterator[Statement]:
@@ -89,8 +136,8 @@ def _row(cells: list[Statement], columns: list[str]) -> Iterator[Statement]:
             yield Statement(subject + names[at] + cell.text, cell.citations)
 
 
-def _sentences(block: Block, raised: bool) -> Iterator[Statement]:
-    text, cited = _unmarked(block, raised)
+def _sentences(block: Block, style: _Style) -> Iterator[Statement]:
+    text, cited = _unmarked(block, style)
     spans = _quotations_whole(text) or [(0, 0)]
     starts = [start for start, _ in spans]
     citations: list[list[Citation]] = [[] for _ in spans]
@@ -120,8 +167,8 @@ def mentioned(entry: Entry) -> list[Citation]:
     return [citation for mark in _typed(entry.text) for citation in mark.citations]
 
 
-def _whole(block: Block, raised: bool) -> Statement:
-    text, cited = _unmarked(block, raised)
+def _whole(block: Block, style: _Style) -> Statement:
+    text, cited = _unmarked(block, style)
     return Statement(_tidy(text), tuple(each for _, more in cited for each in more))
 
 
@@ -129,13 +176,13 @@ def _tidy(text: str) -> str:
     return squeeze(text) if any(map(str.isalnum, text)) else ""
 
 
-def _unmarked(block: Block, raised: bool) -> tuple[str, list[tuple[int, Sequence[Citation]]]]:
+def _unmarked(block: Block, style: _Style) -> tuple[str, list[tuple[int, Sequence[Citation]]]]:
     """The text without its marks, and where in it each citation ends."""
     source = re.sub(r"\s", " ", block.text)
     pieces: list[str] = []
     cited = []
     reached = length = 0
-    for mark in _grouped(source, _marks(block, source, raised)):
+    for mark in _grouped(source, _marks(block, source, style)):
         piece = source[reached : mark.end] if mark.kept else source[reached : mark.start].rstrip()
         if mark.kept or (source[mark.end : mark.end + 1].isalnum() and piece[-1:].isascii()):
             piece += "" if mark.kept else " "
@@ -156,8 +203,8 @@ def _grouped(text: str, marks: list[_Mark]) -> Iterator[_Mark]:
     for group in groups:
         start, end = group[0].start, group[-1].end
         citations = [citation for mark in group for citation in mark.citations]
-        opening = re.compile(rf"[(\[（]{_LEAD}$").search(text, max(start - 12, 0), start)
-        closed = re.compile(rf"[.!?。！？] ?({_LEAD})$").search(text, max(start - 14, 0), start)
+        opening = re.compile(rf"[(\[（]{_LEAD}$").search(text, max(start - 14, 0), start)
+        closed = re.compile(rf"[.!?。！？] ?({_LEAD})$").search(text, max(start - 16, 0), start)
         if opening and text[end : end + 1] in (")", "]", "）"):
             yield _Mark(opening.start(), end + 1, citations)
         elif closed and text[end : end + 3].strip() in ("", "."):
@@ -170,12 +217,13 @@ def _grouped(text: str, marks: list[_Mark]) -> Iterator[_Mark]:
             yield _Mark(start, end, citations)
 
 
-def _marks(block: Block, text: str, raised: bool) -> list[_Mark]:
+def _marks(block: Block, text: str, style: _Style) -> list[_Mark]:
     """Where two overlap, the one found first wins: code, then links, then what is typed."""
     taken = bytearray(len(text))
     marks = []
     code = [_Mark(span.start, span.end, ()) for span in block.spans if span.tag == "code"]
-    for mark in (*_links(block, text), *code, *_typed(text), *(_raised(block, text) * raised)):
+    raised = _raised(block, text) if style.has_numbers else []
+    for mark in (*_links(block, text), *code, *_typed(text), *raised, *_dated(text, style)):
         if not any(taken[mark.start : mark.end]):
             taken[mark.start : mark.end] = b"\1" * (mark.end - mark.start)
             marks.append(mark)
@@ -207,6 +255,14 @@ def _typed(text: str) -> Iterator[_Mark]:
         if format_of_name(match["name"]):
             named = Citation(address=match["name"], locator=match["place"] or "")
             yield _Mark(*match.span(), [named])
+
+
+def _dated(text: str, style: _Style) -> Iterator[_Mark]:
+    for start, end, mentions in style.bibliography.find(text):
+        citations = [
+            Citation(each.label, locator=each.locator, entry=each.entry) for each in mentions
+        ]
+        yield _Mark(start, end, citations)
 
 
 def _raised(block: Block, text: str) -> list[_Mark]:

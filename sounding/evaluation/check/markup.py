@@ -5,6 +5,7 @@ import re
 import zipfile
 import zlib
 from pathlib import Path
+from urllib.parse import quote
 from xml.parsers.expat import ExpatError
 
 import lxml.etree
@@ -21,6 +22,9 @@ MAX_CHARACTERS = 5_000_000
 MAX_BYTES = 50_000_000
 
 _DEFINITION = re.compile(r"^ {0,3}\[(\^[^\[\]\s]{1,40}|\d{1,3})\]:\s*", re.MULTILINE)
+_ADDRESS = re.compile(r"(?i)(?:https?://|www\.|\b10\.\d{4,9}/)[^\s<>]*[^\W_]")
+_UNDERSCORE = "\ufdd0"
+"""Stands in for an address's underscores, which Markdown would take for emphasis."""
 _NAMED_LINK = re.compile(r"^(?= {0,3}\[[^\[\]\n]{1,200}\]:)", re.MULTILINE)
 
 
@@ -54,6 +58,7 @@ def _markdown(text: str) -> str:
     parser = MarkdownIt("commonmark").enable("table").use(front_matter_plugin)
     parser.validateLink = lambda url: True  # type: ignore[method-assign]
     text = _DEFINITION.sub(r"\n\\[\1]: ", re.sub("\r\n?", "\n", text))
+    text = _ADDRESS.sub(lambda url: re.sub(r"\\?_", _UNDERSCORE, url[0]), text)
     tokens = parser.parse(_NAMED_LINK.sub("\n", text))  # it cannot interrupt a paragraph
     lists: list[set[str]] = []
     for token in tokens:
@@ -65,7 +70,8 @@ def _markdown(text: str) -> str:
             lists[-1].add(token.info)
             if len(lists[-1]) > 1:  # the numbers as typed, unless they are all "1."
                 token.attrSet("value", token.info)
-    return str(parser.renderer.render(tokens, parser.options, {}))
+    html = str(parser.renderer.render(tokens, parser.options, {}))
+    return html.replace(_UNDERSCORE, "_").replace(quote(_UNDERSCORE), "_")
 
 
 def _docx(data: bytes, path: Path) -> str:

@@ -8,6 +8,7 @@ from itertools import pairwise
 from sounding.domain.base import Data
 from sounding.domain.text import squeeze
 from sounding.evaluation.check.addresses import identifier, urls
+from sounding.evaluation.check.author_year import BIBLIOGRAPHIC
 from sounding.evaluation.check.blocks import Block
 
 NUMERAL = re.compile(r"\s*[\[(【]?\^?(\d{1,3})(?:\s*[,，:†][^\[\]]{0,60})?[\])】]?\s*")
@@ -22,6 +23,7 @@ _TITLE = re.compile(
     r"|(?:[资資]料|信息)?[来來]源)[\s:：]{0,4}"
 )
 _LABEL = re.compile(r"\s*[\[【［](?:\^([^\[\]\s]{1,40})|(\d{1,3}))[\]】］][:：.]?\s*(?=\S)")
+_MARKER = re.compile(r"[\[【［](?:\^[^\[\]\s]{1,40}|\d[\d, –-]{0,40})[\]】］]")
 _NUMBER = re.compile(r"\s*\(?(\d{1,3})(?:[.)](?!\d)|、|\s)\s*(?=\S)")
 
 
@@ -42,6 +44,7 @@ def split_references(blocks: list[Block]) -> tuple[list[Block], list[Entry]]:
     entries: list[Entry] = []
     wanted: dict[str, str] = {}
     last = -2
+    bracketed: set[int] = set()
     for at, block in enumerate(blocks):
         linked = next((wanted[name] for name in block.ids if name in wanted), "")
         entry = _entry(block, at in listed, linked)
@@ -49,13 +52,32 @@ def split_references(blocks: list[Block]) -> tuple[list[Block], list[Entry]]:
             before = entries[-1]  # a second line of the entry above
             entries[-1] = before.model_copy(update={"address": before.address or entry.address})
         elif entry:
+            bracketed |= {len(entries)} if _LABEL.match(block.text) else set()
             entries.append(entry)
         elif at not in listed:
             body.append(block)
             wanted |= _targets(block)
         if entry:
             last = at
-    return body, entries
+    return body, _settle_numbers(entries, bracketed)
+
+
+def _settle_numbers(entries: list[Entry], bracketed: set[int]) -> list[Entry]:
+    """Of two lists with the same numbers, markers mean the one with addresses, or in brackets."""
+    lists = [
+        [at for at, entry in enumerate(entries) if entry.label and (at in bracketed) == wanted]
+        for wanted in (True, False)
+    ]
+    if not any(entries[at].address for at in lists[0]) and any(
+        entries[at].address for at in lists[1]
+    ):
+        lists.reverse()
+    taken = {entries[at].label for at in lists[0]}
+    outranked = {at for at in lists[1] if entries[at].label in taken}
+    return [
+        entry.model_copy(update={"label": ""}) if at in outranked else entry
+        for at, entry in enumerate(entries)
+    ]
 
 
 def _targets(block: Block) -> dict[str, str]:
@@ -101,11 +123,18 @@ def _listed(blocks: list[Block]) -> set[int]:
 
 
 def _is_reference(block: Block) -> bool:
+    if _holds_only_markers(block):
+        return False
     if _LABEL.match(block.text):
         return True
     if re.search(r"\S.{0,2}\[\^?\d{1,3}[\],]", block.text) and not _address(block):
         return False  # a claim under a heading such as "Sources of error"
-    return bool(block.kind != "prose" or _NUMBER.match(block.text) or _address(block))
+    return bool(
+        block.kind != "prose"
+        or _NUMBER.match(block.text)
+        or _address(block)
+        or BIBLIOGRAPHIC.match(block.text)
+    )
 
 
 def _closing_list(blocks: list[Block]) -> set[int]:
@@ -123,6 +152,8 @@ def _closing_list(blocks: list[Block]) -> set[int]:
 
 
 def _entry(block: Block, listed: bool, linked: str) -> Entry | None:
+    if _holds_only_markers(block):
+        return None
     label = _LABEL.match(block.text) or (_NUMBER.match(block.text) if listed else None)
     if block.number and label and label.re is _NUMBER:
         label = None  # a title that starts with a number
@@ -140,6 +171,13 @@ def _entry(block: Block, listed: bool, linked: str) -> Entry | None:
         note=block.text.lstrip().startswith("[^")
         or any(re.search("^fn|footnote|endnote", name) for name in block.ids),
     )
+
+
+def _holds_only_markers(block: Block) -> bool:
+    """A line such as "[1][2]" cites. It is no entry."""
+    if not _LABEL.match(block.text) or any(map(str.isalnum, _MARKER.sub("", block.text))):
+        return False
+    return not _address(block) or len(_MARKER.findall(block.text)) > 1
 
 
 def _address(block: Block) -> str:

@@ -28,7 +28,7 @@ async def check_report(
     body, entries = split_references(blocks(read_tree(path)))
     if not body and not entries:
         raise InputError(f"Cannot read {path}: it holds no text")
-    stated = list(statements(body, entries))
+    stated = statements(body, entries)
     claims = [statement for statement in stated if statement.citations and statement.text]
     if max(len(claims), len(entries)) > MAX_CLAIMS:
         raise InputError(f"{path} has over {MAX_CLAIMS} cited claims or entries. Split it.")
@@ -116,7 +116,8 @@ class _Listing:
         return [each for each in citations if not each.address and not self._entry(each)]
 
     def uncited(self, places: dict[Citation, str | Problem]) -> list[Entry]:
-        labels = {entry.label for each in places if (entry := self._entry(each))}
+        cited = {entry for each in places if (entry := self._entry(each))}
+        labels = {entry.label for entry in cited if entry.label}
         labels |= {
             citation.label
             for entry in self._entries
@@ -128,7 +129,9 @@ class _Listing:
         return [
             entry
             for entry in self._entries
-            if entry.label not in labels and _key(self._places[entry]) not in linked
+            if entry not in cited
+            and entry.label not in labels
+            and _key(self._places[entry]) not in linked
         ]
 
     def duplicates(self) -> list[list[Entry]]:
@@ -142,6 +145,8 @@ class _Listing:
         return [list(group) for group in dict.fromkeys(repeated)]
 
     def _entry(self, citation: Citation) -> Entry | None:
+        if citation.entry is not None:
+            return self._entries[citation.entry]
         return self._anchors.get(citation.anchor) or self._labels.get(citation.label)
 
 
