@@ -14,6 +14,7 @@ _OURS = (
     "TAVILY_",
     "BRAVE_",
     "EXA_",
+    *("ANTHROPIC_", "AWS_", "AZURE_OPENAI_", "GEMINI_", "GOOGLE_", "OLLAMA_", "OPENROUTER_"),
 )
 
 
@@ -23,13 +24,14 @@ def own_home(tmp_path_factory, monkeypatch):
     for name in list(os.environ):
         if name.startswith(_OURS) and name != "SOUNDING_DATA":
             monkeypatch.delenv(name)
+    monkeypatch.setenv("PYTHON_DOTENV_DISABLED", "1")
     monkeypatch.setenv("SOUNDING_HOME", str(tmp_path_factory.mktemp("home")))
 
 
 @pytest.fixture
 def model(own_home, monkeypatch):
     """A scripted model that the environment points at. Retries do not wait."""
-    monkeypatch.setattr("sounding.models.gateway.FIRST_WAIT", 0.001)
+    monkeypatch.setattr("sounding.models.retries.FIRST_WAIT", 0.001)
     with scripted_model() as scripted:
         for name, value in scripted.env.items():
             monkeypatch.setenv(name, value)

@@ -6,6 +6,7 @@ import sqlite3
 import sys
 import time
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import aclosing
 from datetime import date
 from functools import partial
 from importlib.util import find_spec
@@ -16,13 +17,15 @@ from langsmith.utils import tracing_is_enabled
 
 from sounding.api import stored
 from sounding.cli.progress import printable
-from sounding.domain.brief import Brief
 from sounding.domain.errors import SoundingError
 from sounding.domain.settings import Settings
 from sounding.models.choice import LOCAL, choose, is_hosted
+from sounding.models.client import Client
 from sounding.models.gateway import Gateway, Request
 from sounding.models.profiles import profile_of
-from sounding.nodes.router import Translation
+from sounding.models.retries import describe_truncation
+from sounding.models.schema import Reply
+from sounding.models.window import TruncatableList
 from sounding.nodes.start import resolved
 from sounding.runtime.session import RunDeps
 from sounding.tools import providers
@@ -36,6 +39,13 @@ SECONDS = 90.0
 _QUERY = "water"
 _EXTRAS = {"export": "typst", "mcp": "mcp", "server": "langserve", "studio": "langgraph_api"}
 _SHOWN_PROBLEMS = 5
+_MODEL_SETTINGS = {"profile", "context_window", "reasoning_effort", "max_cost", "price"}
+_LONG_PROMPT_LINES = 600
+"""About 12,000 tokens."""
+
+
+class LastNumber(Reply):
+    number: int
 
 
 async def examine(values: Mapping[str, Any]) -> bool:
@@ -93,30 +103,48 @@ async def _storage() -> str:
 
 
 async def _model(given: Settings, name: str | None) -> str:
-    """One real prompt through the function that every run calls."""
-    values = given.model_dump(include={"profile", "context_window", "max_cost", "price"})
+    """Real prompts through the gateway that every run calls."""
+    values = given.model_dump(include=_MODEL_SETTINGS)
     settings = resolved({**values, "model": name}, RunDeps())
-    name, profile = choose(settings.model), profile_of(settings)
+    name = choose(settings.model)
     if name == LOCAL:
         print("Starting the embedded model. The first time, it is downloaded.", file=sys.stderr)
-    gateway = Gateway(settings)
-    client = await gateway.client("router")
-    brief = Brief(question="Wie tief ist die Nordsee?", language="de", source_language="en")
-    variables = {"brief": brief, "today": date.today().isoformat()}
-    request = Request("router", "doctor", "cautious_translate", variables, Translation)
-    began = time.monotonic()
-    async with asyncio.timeout(SECONDS if is_hosted(name) else None):
+    async with aclosing(Gateway(settings)) as gateway:
+        client = await gateway.client("router")
+        began = time.monotonic()
         try:
-            await gateway.ask(request)
+            async with asyncio.timeout(SECONDS if is_hosted(name) else None):
+                await gateway.ask(_counting_request(1))
+            remarks = [f"{name} gave a structured reply in {time.monotonic() - began:.1f} s."]
+            if client.dialect.may_cut_prompts:
+                remarks.append(await _try_long_prompt(gateway, client))
         except SoundingError as error:
             advice = "" if "Check " in str(error) else " Check its server, or choose with --model."
             raise SoundingError(f"{name}: {str(error).rstrip('.')}.{advice}") from None
-    remarks = [f"{name} gave a structured reply in {time.monotonic() - began:.1f} s."]
-    if not client.enforces_schema:
+    if client.truncation.cut_at:
+        raise SoundingError(describe_truncation(client))
+    if client.needs_schema_in_prompt(LastNumber.__name__):
         remarks.append("Its server takes no JSON schema, so the schema goes in the prompt.")
-    if not profile.writes:
+    if not profile_of(settings).writes:
         remarks.append("Reports will be cited digests. A stronger model writes analysis.")
-    return " ".join(remarks)
+    return " ".join(filter(None, remarks))
+
+
+async def _try_long_prompt(gateway: Gateway, client: Client) -> str:
+    """Find a small window before a run does."""
+    assumed = client.window
+    try:
+        async with asyncio.timeout(SECONDS):
+            await gateway.ask(_counting_request(_LONG_PROMPT_LINES))
+    except TimeoutError:
+        return f"A long prompt got no reply in {SECONDS:g} s, so its window was not tested."
+    return f"Its window is about {client.window:,} tokens." if client.window < assumed else ""
+
+
+def _counting_request(count: int) -> Request[LastNumber]:
+    line = "Here is one more line of the list, and the number that it has been given is {}."
+    lines = TruncatableList(map(line.format, range(1, count + 1)), least=1)
+    return Request("router", "doctor", "doctor", {"lines": lines}, LastNumber)
 
 
 async def _documents(settings: Settings) -> str:

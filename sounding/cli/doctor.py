@@ -9,7 +9,7 @@ def add_parser(commands: Commands) -> None:
     parser = commands.add_parser(
         "doctor",
         help="try the model and sources, and say what to fix",
-        description="Give it the flags that you would give to research. It makes one short call "
+        description="Give it the flags that you would give to research. It makes a call or two "
         "to each model and one search of each source.",
     )
     add_settings(parser)

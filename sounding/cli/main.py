@@ -17,6 +17,7 @@ from sounding.cli import (
     research,
     serve,
 )
+from sounding.cli.dotenv import load_dotenv
 from sounding.domain.errors import InputError, SoundingError
 
 INTERRUPTED = 130
@@ -38,10 +39,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
-    args = parser().parse_args(argv)
-    if argv is None:
-        process.tune()
     try:
+        load_dotenv()
+        args = parser().parse_args(argv)
+        if argv is None:
+            process.tune()
         code = int(args.run(args))
         sys.stdout.flush()
     except KeyboardInterrupt:

@@ -22,7 +22,7 @@ _STAGES = {
 }
 _DIGEST = (
     "This model is trusted only to choose quotations, so the report will be a cited digest. "
-    "A stronger model writes analysis: set OPENAI_API_KEY or OPENAI_BASE_URL."
+    "A stronger model writes analysis: set a provider's key, such as OPENAI_API_KEY, or --model."
 )
 
 
@@ -47,6 +47,8 @@ class Display:
             self._say(f"Run {self.run_id}")
             if news["profile"] == "cautious":
                 self._say(_DIGEST)
+        if "model" in news:
+            self._say(f"Model: {printable(news['model'])}")
         self._tokens = news.get("tokens", self._tokens)
         self._sources.update(news.get("sources", ()))
         if (stage := _STAGES.get(news.get("stage", ""), self._stage)) != self._stage:

@@ -55,9 +55,10 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
 
 def add_spending(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("models and budget").add_argument
-    add("--model", metavar="NAME", help="a model's name, `local`, or a GGUF file")
+    add("--model", metavar="NAME", help="NAME, PROVIDER:NAME, `local`, or a GGUF file")
     add("--role-model", metavar="ROLE=NAME", action="append", type=_pair, help="for one role")
     add("--context-window", metavar="N", type=int, help="the model's window in tokens")
+    add("--reasoning-effort", metavar="LEVEL", type=str.lower, help="none, low, medium, high…")
     add("--concurrency", metavar="N", type=int, help="model calls in flight; default: 8")
     add("--call-timeout", metavar="SECONDS", type=float, help="for one reply; default: 600")
     add("--max-tokens", metavar="N", type=int)

@@ -8,6 +8,7 @@ from sounding.domain.base import Data
 from sounding.domain.errors import InputError
 
 Depth = Literal["quick", "standard", "deep"]
+Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 Role = Literal[
     "router",
     "planner",
@@ -104,6 +105,9 @@ class Settings(Data):
     )
     context_window: int | None = Field(
         default=None, ge=2048, description="The model's window in tokens."
+    )
+    reasoning_effort: Effort | None = Field(
+        default=None, description="How hard models think. Default: low for the routine roles."
     )
     concurrency: int = Field(default=8, ge=1, le=256, description="Model calls in flight at once.")
     call_timeout: float = Field(

@@ -69,14 +69,14 @@ class Budget:
 
     @asynccontextmanager
     async def reserve(
-        self, share: float, prompt: int, reply: int, price: Price
+        self, share: float, prompt: int, reply: int, price: Price, *, least: int = 0
     ) -> AsyncIterator[int]:
         """Hold the worst case of one call, and yield how many tokens its reply may have.
 
         A call that does not fit waits for those in flight, which mostly use far less than they
         hold. Only then is its reply shortened, or the call refused.
         """
-        smallest = min(reply, max(_SMALLEST_REPLY, prompt // 3))
+        smallest = min(reply, max(_SMALLEST_REPLY, prompt // 3, least))
         while limit := self._passed(share, prompt + reply, price(prompt, reply) or 0.0):
             if self._held:
                 await self._settled.wait()

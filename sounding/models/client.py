@@ -1,35 +1,44 @@
 """One chat model, and what the run has learned about the server behind it."""
 
-import asyncio
-import json
 import os
-import time
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, cast
+import re
+from collections.abc import Callable
 
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage
 from langchain_core.runnables import RunnableConfig
 from pydantic import SecretStr
 
+from sounding.domain.settings import Settings
 from sounding.models import prices
-from sounding.models.choice import LOCAL, choose, is_hosted
+from sounding.models.choice import choose
+from sounding.models.completion import Completion, read_completion
+from sounding.models.concurrency import ConcurrencyLimit
+from sounding.models.connection import Connection, connect
+from sounding.models.dialects import Options, dialect_of
 from sounding.models.faults import Fault
-from sounding.models.profiles import Profile
-from sounding.models.schema import with_references
+from sounding.models.profiles import profile_of
+from sounding.models.truncation import TruncationDetector
 from sounding.prompts import Message
 
-_CAPS = ("max_tokens", "max_output_tokens", "num_predict")
-_CUT_OFF = ("length", "max_tokens", "MAX_TOKENS")
+ROUTINE_ROLES = ("router", "gate", "search", "rubrics", "local_editor")
+"""They get low reasoning effort unless the user sets another."""
 
+_USUAL_REPLY = {
+    **dict.fromkeys(("router", "gate"), 2000),
+    **dict.fromkeys(("planner", "search", "rubrics", "spec_critic"), 4000),
+}
+_OTHER_REPLY = 8000
+_LOW_THINKING, _THINKING = 2000, 8000
+_LONGEST_WITH_THINKING = 64_000
+_SMALLEST_ANSWER = 256
+_SMALLEST_WINDOW = 1024
 
-@dataclass(frozen=True)
-class Completion:
-    text: str
-    cut_off: bool
-    input_tokens: int | None
-    output_tokens: int | None
+_EFFORT = re.compile(r"effort|reasoning|thinking|\bthink\b")
+_SCHEMA = re.compile(
+    r"response_format|schema|structured|json mode|[._ ]format|requested parameters"
+)
+_THIS_SCHEMA = re.compile(r"too (large|complex|many)|invalid schema")
+_REPLY_LIMIT = re.compile(r"max_?(completion_?|output_?)?tokens|maximum tokens")
 
 
 def name_of(model: BaseChatModel) -> str:
@@ -43,146 +52,135 @@ class Client:
     def __init__(
         self,
         model: str | BaseChatModel,
-        profile: Profile,
-        *,
-        window: int | None = None,
-        concurrency: int = 8,
-        price: tuple[float, float] | None = None,
-        timeout: float = 600.0,
+        settings: Settings,
+        warn: Callable[[str], None] = lambda _: None,
     ) -> None:
-        from langchain_openai import ChatOpenAI
-        from langchain_openai.chat_models.base import BaseChatOpenAI
-
+        profile = profile_of(settings)
+        is_callers = not isinstance(model, str)
         self.name = choose(model) if isinstance(model, str) else name_of(model)
-        self.window = window or profile.window
-        self.max_output = profile.max_output
-        self.timeout = timeout
+        connection = connect(self.name, settings) if isinstance(model, str) else Connection(model)
+        self._connection, self._settings, self.warn = connection, settings, warn
+        self.provider = connection.provider
+        self.dialect = dialect = dialect_of(connection.model, is_callers=is_callers)
+        if profile.temperature is not None and not is_callers:
+            dialect.sampling["temperature"] = profile.temperature
+        assumed = min(profile.window, dialect.window or profile.window)
+        self.window = connection.embedded_window or settings.context_window or assumed
+        if dialect.is_ollama and dialect.window:
+            self.window = min(self.window, dialect.window)
+        self.timeout = settings.call_timeout
+        self.slots = ConcurrencyLimit(settings.concurrency, self.timeout)
+        self._price = settings.price
+        if connection.embedded_window:
+            self.slots.cap(1)
+            self._price, dialect.may_cut_prompts = (0.0, 0.0), False
+        self.truncation = TruncationDetector()
         self.density = 1.0
         """The most by which the server's count of a prompt has exceeded the estimate."""
-        self.refusal = ""
+        self.stop_reason = ""
         """Why no further call can succeed."""
-        self._price = price
-        self._resume_at = 0.0
-        self._ignored = 0
+        self.takes_schema = dialect.takes_schema
         self.takes_references = True
-        self._is_own = isinstance(model, str)
-        self._temperature = profile.temperature if self._is_own else None
-        if isinstance(model, str):
-            url, key = os.environ.get("OPENAI_BASE_URL"), os.environ.get("OPENAI_API_KEY")
-            if not is_hosted(self.name):
-                from sounding.models.embedded import serve
-
-                endpoint = serve(None if self.name == LOCAL else Path(self.name))
-                url, key, concurrency = endpoint.base_url, endpoint.api_key, 1
-                self.window, self._price = endpoint.window, (0.0, 0.0)
-
-            async def bearer() -> str:  # being async, it spares building a blocking client too
-                return (key or "none").strip()
-
-            model = ChatOpenAI(
-                model=self.name,
-                base_url=url or "https://api.openai.com/v1",
-                api_key=bearer,
-                timeout=timeout,
-                max_retries=0,
-                use_responses_api=False,
-                disable_streaming=True,
-            )
-            self.secret = key or ""
-        else:
-            secret = getattr(model, "openai_api_key", None)
-            self.secret = secret.get_secret_value() if isinstance(secret, SecretStr) else ""
-        self._model = model
-        self._openai = isinstance(model, BaseChatOpenAI) and not model.use_responses_api
-        self.enforces_schema = self._openai
-        base = getattr(model, "openai_api_base", None) or "api.openai.com"
-        self._cap = "max_completion_tokens" if "api.openai.com" in base else "max_tokens"
-        self.slots = asyncio.Semaphore(concurrency)
+        self._takes_effort = True
+        self._refused_schemas: set[str] = set()
+        self._ignored_schemas = 0
+        self._longest_answer = profile.max_output
+        self._reply_ceiling = dialect.reply_ceiling or _LONGEST_WITH_THINKING
+        self._reply_limits: dict[str, int] = {}
+        self._reasons = bool(dialect.profile.get("reasoning_output") or dialect.takes_low_effort)
+        held = (v for v in vars(connection.model).values() if isinstance(v, SecretStr))
+        self.secrets = [connection.key, *(secret.get_secret_value() for secret in held)]
         self.cost(0, 0)  # loads the price list here, off the event loop
 
     async def aclose(self) -> None:
-        if self._is_own:
-            await cast(Any, self._model).root_async_client.close()
+        if self._connection.close:
+            await self._connection.close()
 
-    def cost(self, input_tokens: int, output_tokens: int) -> float | None:
-        return prices.cost(self.name, input_tokens, output_tokens, self._price)
+    def cost(self, read: int, written: int, *, cached: int = 0, stored: int = 0) -> float | None:
+        return prices.cost(
+            self.name, read, written, self._price, cache_read=cached, cache_write=stored
+        )
 
-    def pause(self, seconds: float) -> None:
-        """Hold back every branch that uses this model."""
-        self._resume_at = max(self._resume_at, time.monotonic() + seconds)
+    def effort(self, role: str) -> str:
+        dialect = self.dialect
+        is_low = role in ROUTINE_ROLES and dialect.takes_low_effort and not dialect.has_own_effort
+        wanted = self._settings.reasoning_effort or ("low" if is_low else "")
+        return wanted if self._takes_effort else ""
 
-    async def ready(self) -> None:
-        while (wait := self._resume_at - time.monotonic()) > 0:
-            await asyncio.sleep(wait)
+    @property
+    def smallest_reply(self) -> int:
+        """Providers refuse a length limit that does not exceed the thinking budget."""
+        budget = self.dialect.thinking_budget
+        return budget and budget + _SMALLEST_ANSWER
 
-    def saw_reply(self, *, was_json: bool) -> None:
-        """Stop relying on `json_schema` once the server has ignored it three times running."""
-        self._ignored = 0 if was_json else self._ignored + 1
-        if self._ignored >= 3:
-            self.enforces_schema = False
+    def reply_limit(self, role: str) -> int:
+        """The tokens to allow a role's reply, thinking included."""
+        if not (limit := self._reply_limits.get(role, 0)):
+            is_low = self.effort(role) in ("none", "minimal", "low")
+            thinking = (_LOW_THINKING if is_low else _THINKING) if self._reasons else 0
+            answer = min(_USUAL_REPLY.get(role, _OTHER_REPLY), self._longest_answer)
+            limit = min(answer + (self.dialect.thinking_budget or thinking), self.window // 4)
+        return max(min(limit, self._reply_ceiling, self.window // 2), self.smallest_reply)
 
-    def adapt(self, fault: Fault, reply_tokens: int) -> bool:
+    def raise_reply_limit(self, role: str, tried: int, completion: Completion) -> bool:
+        """Allow more after a reply was cut off at `tried` tokens. False if no more can be had."""
+        self._reasons |= completion.has_reasoned
+        most = min(self._longest_answer, self.window // 4)
+        if completion.has_reasoned:
+            most = _LONGEST_WITH_THINKING
+        self._reply_limits[role] = max(min(tried * 4, most), self.reply_limit(role))
+        return self.reply_limit(role) > tried
+
+    def sends_schema(self, name: str) -> bool:
+        return self.takes_schema and name not in self._refused_schemas
+
+    def needs_schema_in_prompt(self, name: str) -> bool:
+        """Also when the server has taken a schema and ignored it three times running."""
+        return not self.sends_schema(name) or self._ignored_schemas >= 3
+
+    def record_reply(self, *, followed_schema: bool) -> None:
+        if self._ignored_schemas < 3:
+            self._ignored_schemas = 0 if followed_schema else self._ignored_schemas + 1
+
+    def shrink_window(self, stated: int, sent: int) -> None:
+        """After `sent` tokens proved too many, take the window that the server stated, if any."""
+        smaller = stated if 0 < stated < sent else sent * (3 if stated else 2) // 4
+        self.window = min(self.window, max(smaller, _SMALLEST_WINDOW))
+
+    def adapt(self, fault: Fault, options: Options) -> bool:
         """Give up the parameter that the server refused. False if the fault names none."""
         text = fault.message.lower()
-        if "temperature" in text:
-            self._temperature = None
-            self._model = self._model.model_copy(update={"temperature": None})
-        elif any(word in text for word in ("response_format", "schema", "structured")):
-            self.enforces_schema = False
-        elif "max_tokens" in text or "max_completion_tokens" in text:
-            if "max_tokens" in text and "max_completion_tokens" in text and "instead" in text:
-                self._cap = "max_completion_tokens"
-            else:
-                self.max_output = min(self.max_output, max(reply_tokens // 2, 256))
+        if self.dialect.adapt(text):
+            return True
+        if _REPLY_LIMIT.search(text):
+            self._reply_ceiling = min(self._reply_ceiling, max(options.reply_tokens // 2, 256))
+        elif options.effort and _EFFORT.search(text):
+            if self._takes_effort and self._settings.reasoning_effort:
+                self.warn(f"{self.name} takes no such --reasoning-effort ({fault.message}).")
+            self._takes_effort = False
+        elif options.schema and _THIS_SCHEMA.search(text):
+            self._refused_schemas.add(options.name)
+        elif options.schema and _SCHEMA.search(text):
+            self.takes_schema = False
         else:
             return False
         return True
 
+    async def prepare(self) -> None:
+        await self.dialect.learn_server()
+        self._respect_ollamas_queue()
+
     async def complete(
-        self,
-        messages: list[Message],
-        name: str,
-        schema: dict[str, Any],
-        reply_tokens: int,
-        config: RunnableConfig,
+        self, messages: list[Message], options: Options, config: RunnableConfig
     ) -> Completion:
-        options: dict[str, Any] = {}
-        model = _capped(self._model, reply_tokens, only_if_set=self._openai)
-        if self._openai:
-            # As `extra_body`, so that the SDK hands back a cut-off reply instead of raising.
-            body = {**(getattr(self._model, "extra_body", None) or {})}
-            if not getattr(self._model, "max_tokens", None):
-                body[self._cap] = reply_tokens
-            if self.enforces_schema:
-                sent = with_references(schema) if self.takes_references else schema
-                format_ = {"name": name, "schema": sent, "strict": True}
-                body["response_format"] = {"type": "json_schema", "json_schema": format_}
-            if self._temperature is not None:
-                body["temperature"] = self._temperature
-            options["extra_body"] = body
-            if not self._is_own:  # it outlives this event loop, and pooled connections do not
-                options["extra_headers"] = {"Connection": "close"}
-        reply: AIMessage = await model.ainvoke(messages, config, **options)
-        metadata, usage = reply.response_metadata, reply.usage_metadata
-        return Completion(
-            text=str(reply.text).encode("utf-8", "replace").decode("utf-8"),
-            cut_off=(metadata.get("finish_reason") or metadata.get("stop_reason")) in _CUT_OFF,
-            input_tokens=usage["input_tokens"] if usage else None,
-            output_tokens=usage["output_tokens"] if usage else None,
-        )
+        reply = await self.dialect.send(messages, options, config)
+        await self.dialect.learn_server(reply)
+        self._respect_ollamas_queue()
+        return read_completion(reply)
 
-
-def _capped(model: BaseChatModel, reply_tokens: int, *, only_if_set: bool) -> BaseChatModel:
-    """A caller's own model, held to the reply that the budget has reserved."""
-    for name in _CAPS:
-        own = getattr(model, name, None)
-        if name in type(model).model_fields and (own or not only_if_set):
-            limit = min(own, reply_tokens) if isinstance(own, int) and own > 0 else reply_tokens
-            return model.model_copy(update={name: limit})
-    return model
-
-
-def schema_demand(schema: dict[str, Any]) -> str:
-    """The words that ask for a schema where the server does not enforce one."""
-    demand = "Reply with one JSON object and nothing else. It must follow this JSON schema:"
-    return f"{demand}\n{json.dumps(schema, ensure_ascii=False)}"
+    def _respect_ollamas_queue(self) -> None:
+        """Ollama serves one call at a time unless it was told otherwise."""
+        is_default = self._settings.concurrency == Settings().concurrency
+        if self.dialect.is_ollama and is_default and not self.name.endswith("cloud"):
+            parallel = os.environ.get("OLLAMA_NUM_PARALLEL", "")
+            self.slots.cap(max(int(parallel), 1) if parallel.isdecimal() else 1)

@@ -24,7 +24,7 @@ from sounding.runtime.state import State
 from sounding.storage.record import find_run, save_run
 
 _CHANGEABLE = (
-    *("model", "models", "context_window", "concurrency", "call_timeout"),
+    *("model", "models", "context_window", "reasoning_effort", "concurrency", "call_timeout"),
     *("max_tokens", "max_cost", "max_minutes", "max_searches", "price"),
 )
 

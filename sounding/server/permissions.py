@@ -17,7 +17,7 @@ REQUESTABLE = (
     *("docs", "web", "depth", "interactive", "limits", *SPENDING),
     *("allow", "exclude", "since", "until"),
 )
-_MODELS = ("model", "models", "context_window", "price")
+_MODELS = ("model", "models", "context_window", "reasoning_effort", "price")
 _DEPTHS: tuple[str, ...] = get_args(Depth)
 
 

@@ -1,5 +1,7 @@
 """`sounding doctor`, against a scripted model and a site on loopback."""
 
+import json
+
 import pytest
 
 from sounding.cli.main import main
@@ -35,8 +37,27 @@ def test_a_working_set_up_passes(doctor, model, web, docs):
     assert code == 0
     assert all(lines[name][:2] == "ok" for name in ("storage", "model", "documents", "searxng"))
     assert "Readable: 4. Left out: 1" in lines["documents"]
-    assert [call.body["model"] for call in model.calls] == ["mine"]
+    assert [call.body["model"] for call in model.calls] == ["mine", "mine"]
     assert web.hits("/water.html") == 1
+
+
+def test_a_server_that_cuts_prompts_in_silence_fails(doctor, model):
+    def cut_to_4096(call):
+        usage = {"prompt_tokens": min(len(call.prompt) // 4, 4096), "completion_tokens": 5}
+        choice = {"message": {"role": "assistant", "content": '{"number": 1}'}}
+        return Response(body=json.dumps({"choices": [choice], "usage": usage}).encode())
+
+    model.script["*"] = cut_to_4096
+    code, lines = doctor()
+    assert code == 1 and "cuts long prompts" in lines["model"] and "4,096" in lines["model"]
+    assert doctor("--context-window", 4096)[0] == 0
+
+
+def test_a_small_window_that_the_server_states_is_reported(doctor, model):
+    refusal = Response(400, "This model's maximum context length is 8192 tokens.")
+    model.script["*"] = lambda call: refusal if len(call.prompt) > 30_000 else None
+    code, lines = doctor()
+    assert code == 0 and "8,192 tokens" in lines["model"]
 
 
 def test_documents_keep_the_web_off(doctor, web, docs):

@@ -175,7 +175,7 @@ def test_a_reply_that_does_not_come_is_timed_out(model, docs):
 
 
 def test_a_server_that_is_down(docs, monkeypatch):
-    monkeypatch.setattr("sounding.models.gateway.FIRST_WAIT", 0.001)
+    monkeypatch.setattr("sounding.models.retries.FIRST_WAIT", 0.001)
     with scripted_model() as gone:
         for name, value in gone.env.items():
             monkeypatch.setenv(name, value)

@@ -44,10 +44,15 @@ def _split(listed: str) -> list[str]:
     return listed.lower().replace(",", " ").replace(";", " ").split()
 
 
+def import_provider(name: str) -> Provider:
+    provider: Provider = import_module(f"{__name__}.{name}").PROVIDER
+    return provider
+
+
 def _load(name: str) -> Provider:
     if name not in NAMES:
         raise InputError(f"There is no search provider {name!r}. Choose from {', '.join(NAMES)}.")
-    provider: Provider = import_module(f"{__name__}.{name}").PROVIDER
+    provider = import_provider(name)
     if provider.needs and not setting(provider.needs):
         raise InputError(f"The search provider {name} needs {provider.needs} to be set.")
     key = setting(provider.key)
