@@ -24,6 +24,8 @@ _REASONING = (
 _OPENAI_REASONER = re.compile(r"(?:openai/)?(?:o\d|gpt-(?:[5-9]|oss))(?!.*-(?:chat|pro))")
 _FIRST_PARTY = re.compile(r"api\.openai\.com|.+\.azure\.com")
 _EPHEMERAL = {"type": "ephemeral"}
+_CLOSE: dict[str, Any] = {"extra_headers": {"Connection": "close"}}
+"""A caller's model outlives this event loop, and pooled connections do not."""
 
 
 @dataclass(frozen=True)
@@ -137,12 +139,11 @@ class OpenAI(Dialect):
 
     def arguments(self, options: Options) -> dict[str, Any]:
         asked = options.response_format if options.schema else {}
-        # A caller's model outlives this event loop, and pooled connections do not.
-        headers = {"extra_headers": {"Connection": "close"}} if self.is_callers else {}
+        headers = _CLOSE if self.is_callers else {}
         if self._responses:
             if options.effort:
                 asked["reasoning"] = {**(self.model.reasoning or {}), "effort": options.effort}
-            return asked | (headers or {"store": False})
+            return {**asked, **(headers or {"store": False})}
         # As `extra_body`, so that the SDK hands back a cut-off reply instead of raising.
         body = {**(self.model.extra_body or {}), **asked, **super().arguments(options)}
         if not self.model.max_tokens:
@@ -183,7 +184,7 @@ class Anthropic(Dialect):
     may_cut_prompts = False
 
     def arguments(self, options: Options) -> dict[str, Any]:
-        headers = {"extra_headers": {"Connection": "close"}} if self.is_callers else {}
+        headers = _CLOSE if self.is_callers else {}
         schema = options.response_format if options.schema else {}
         return {**super().arguments(options), **schema, **headers}
 
