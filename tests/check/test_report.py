@@ -1,4 +1,5 @@
 import io
+import re
 import threading
 import zipfile
 from functools import partial
@@ -102,8 +103,13 @@ def test_soundings_own_reports_are_read_whole(check, sample, kind):
     published = sample()
     found = check(render(published, kind), name=f"report.{kind}")
     assert faults(found) == [[], [], []]
-    for claim, (_, written) in zip(found["claims"], published.claims(), strict=True):
-        assert claim["text"].rstrip("”").endswith(written.text)
+    written = [sentence.text for _, sentence in published.claims()]
+    charted = [text for text in written if re.fullmatch(r"[-+]?\d+%", text)]
+    if kind == "docx" and charted:  # its chart is a picture, and only the caption is text
+        at = written.index(charted[0])
+        written[at : at + len(charted)] = [""]
+    for claim, text in zip(found["claims"], written, strict=True):
+        assert claim["text"].rstrip("”").endswith(text)
 
 
 def test_a_quotation_of_two_sentences_is_one_claim(check):

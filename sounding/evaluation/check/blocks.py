@@ -71,7 +71,7 @@ class _Walk:
     def visit(self, element: HtmlElement, within: str = "") -> None:
         tag, href = str(element.tag), element.get("href", "").strip()
         back = href.startswith("#") and _BACK.fullmatch(element.text_content())
-        if tag in _SKIPPED or back or element.get("hidden") is not None:
+        if tag in _SKIPPED or back or "hidden" in element.attrib or "download" in element.attrib:
             return
         breaking = _BREAKING.fullmatch(tag) is not None
         joined = within == "tr" or (within == "li" and tag == "p")

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from sounding.domain.figures import figures
 from sounding.domain.text import sentence_spans, squeeze
 from sounding.evaluation.check.addresses import urls
 from sounding.evaluation.check.author_year import Bibliography
@@ -31,6 +32,7 @@ _ATTRIBUTION = re.compile(
     r"(?i)\W*(?:(?:data )?(?:sources?|quellen?|(?:数据|资料)?来源)\s*[:：][^.。]{0,80}\W*"
     r"|(?:evidence|references?|citations?|refs?|see(?: also)?|证据|参见|参考)(?:\W|and)*)"
 )
+_SENTENCE_END = re.compile(r"[.!?。！？]\W?$")
 _LONGEST_ATTRIBUTION = 600
 _LONGEST_RANGE = 50
 _LONGEST_QUOTATION = 1200
@@ -73,6 +75,7 @@ def statements(body: Sequence[Block], entries: Sequence[Entry]) -> list[Statemen
     found: list[Statement] = []
     columns: list[str] = []
     kind, opened = "", 0
+    captioned: tuple[Citation, ...] = ()
     for block in body:
         if kind and (lent := _read_attribution(block, style)):
             is_for_all = kind == "row" or (kind == "item" and block.kind == "prose")
@@ -82,6 +85,8 @@ def statements(body: Sequence[Block], entries: Sequence[Entry]) -> list[Statemen
                 found[at] = found[at]._replace(citations=both)
             if above:
                 continue
+        if block.header:
+            captioned = _take_caption(found, opened) if kind == "prose" else ()
         if block.kind != kind or block.header:
             kind, opened = block.kind, len(found)
         if block.kind == "row":
@@ -90,13 +95,24 @@ def statements(body: Sequence[Block], entries: Sequence[Entry]) -> list[Statemen
             if block.header:
                 labels = not any(cell.citations for cell in cells)
                 columns = [cell.text for cell in cells] if labels else []
-            found += _row(cells, [] if block.header else columns)
+            for cell in _row(cells, [] if block.header else columns):
+                found.append(cell._replace(citations=cell.citations or captioned))
         elif block.kind == "heading":
             if (heading := _whole(block, style)).citations:
                 found.append(heading)
         else:
             found += _sentences(block, style)
     return found
+
+
+def _take_caption(found: list[Statement], opened: int) -> tuple[Citation, ...]:
+    """The citations of a title above a table, which are the table's. A title claims nothing."""
+    for at in range(len(found) - 1, max(opened, len(found) - 2) - 1, -1):
+        if _SENTENCE_END.search(found[at].text):
+            break
+        if found[at].citations:
+            return found[at].citations if figures(found[at].text) else found.pop(at).citations
+    return ()
 
 
 def _read_attribution(block: Block, style: _Style) -> list[Citation]:
