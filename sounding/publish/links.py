@@ -12,6 +12,7 @@ _PHRASE = re.compile(r"[^\s，。、；：！？]+")
 _PLAIN_PROSE = re.compile(r"[A-Za-z0-9 ,.'()\n-]*")
 _PLAIN_WORDS = re.compile(r"(?<!\w)[^\W²³¹⁰-₟]+(?:[ ,.'-]{1,2}[^\W²³¹⁰-₟]+)*(?!\w)")
 _LABEL = re.compile(r"(?:^|; )[^:;\n]{1,60}: ", re.MULTILINE)
+_LIST_MARKER = re.compile(r"^ *(?:\d+|[a-zA-Z]|[ivxIVX]+)\. ", re.MULTILINE)
 _FRAGMENT_WORDS = 5
 
 
@@ -34,9 +35,8 @@ def locate(source: Source, evidence: Evidence) -> str:
         return ""
     if page := _PAGE.fullmatch(evidence.locator):
         return f"{whole.partition('#')[0]}#page={page[1]}"
-    fragments = dict.fromkeys(
-        filter(None, (_span_words(evidence.quote), _pick_phrase(evidence.quote)))
-    )
+    words = _LIST_MARKER.sub("", evidence.quote)  # a browser does not search list markers
+    fragments = dict.fromkeys(filter(None, (_span_words(words), _pick_phrase(words))))
     directive = "&".join(f"text={fragment}" for fragment in fragments)
     return f"{whole.partition('#')[0]}#:~:{directive}" if directive else whole
 
@@ -71,7 +71,7 @@ def _pick_phrase(passage: str) -> str:
     """A second fragment: the longest run of plain words, which the page itself must hold.
 
     The first may not match, since a stored text adds column names to a row's cells, and its own
-    spelling of lists, superscripts and formulas.
+    spelling of superscripts and formulas.
     """
     if _PLAIN_PROSE.fullmatch(passage):
         return ""

@@ -101,6 +101,9 @@ def test_word_footnotes(check):
 @pytest.mark.parametrize("sample", [reports.english, reports.chinese, reports.digest])
 def test_soundings_own_reports_are_read_whole(check, sample, kind):
     published = sample()
+    if kind == "docx":  # where a chart is only a picture
+        sections = [s for s in published.sections if all(b.kind != "chart" for b in s.blocks)]
+        published = published.model_copy(update={"sections": sections})
     found = check(render(published, kind), name=f"report.{kind}")
     assert faults(found) == [[], [], []]
     written = [sentence.text for _, sentence in published.claims()]
@@ -267,6 +270,20 @@ def test_the_account_in_our_own_report_is_no_uncited_figure(check, sample, form)
     found = check(render(sample(), form), name=f"report.{form}")
     assert found["claims"]
     assert found["uncited_figures"] == []
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "**Dams** [1]\n\n| Site | Opened |\n|-|-|\n| Orla | 1974 |",
+        "| Site | Opened [1] |\n|-|-|\n| Orla | 1974 |",
+        "| Site | Opened |\n|-|-|\n| Orla [1] | 1974 |",
+        "| Site | Opened |\n|-|-|\n| Orla | 1974 |\n\n*Source:* [1]",
+    ],
+)
+def test_a_cell_takes_the_marker_of_its_table_column_or_row(check, table):
+    found = check(f"{table}\n\n[1] dam.txt")
+    assert [claim["text"] for claim in found["claims"]] == ["Orla, Opened: 1974"]
 
 
 def test_a_charts_bar_is_no_cell(check):

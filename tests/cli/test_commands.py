@@ -2,6 +2,7 @@ import json
 import os
 from pathlib import Path
 
+import docx
 import pytest
 
 from sounding.cli.main import main
@@ -44,6 +45,22 @@ def test_research_runs_resume_and_replay(cli, research, model, tmp_path, monkeyp
     assert cli("replay", "bridge", "--out", tmp_path / "again")[0] == 0
     for name in ("report.md", "report.html", "report.json"):
         assert (tmp_path / "again" / name).read_bytes() == (tmp_path / "out" / name).read_bytes()
+
+
+def test_out_is_refused_before_anything_is_spent(research, model, tmp_path):
+    (tmp_path / "report.md").write_text("My own report")
+    code, _, err = research("--out", tmp_path)
+    assert (code, model.calls) == (2, [])
+    assert "report.md will not be replaced" in err
+    assert (tmp_path / "report.md").read_text() == "My own report"
+
+
+def test_a_clean_copy_is_made_from_a_finished_run(cli, research, docs, tmp_path):
+    out = tmp_path / "out"
+    assert research("--run-id", "bridge", "--out", out)[0] == 0
+    assert not any(str(docs) in file.read_text("utf-8") for file in out.iterdir())
+    assert cli("resume", "bridge", "--format", "docx", "--citation-style", "apa")[0] == 0
+    assert "n.d.)" in " ".join(each.text for each in docx.Document(out / "report.docx").paragraphs)
 
 
 def test_each_status_has_its_exit_code(cli, research, model):

@@ -23,6 +23,7 @@ from tests.reports import Builder
             "https://a.example#:~:text=a%20b%20c%20d%20e,g%20h%20i%20j%20k",
         ),
         ("https://a.example", "Head\n\nlast", "", "https://a.example#:~:text=Head,last"),
+        ("https://a.example", "7. Last", "", "https://a.example#:~:text=Last"),
         ("javascript:alert(1)", "Text.", "", ""),
         ("data://text/html,x", "Text.", "", ""),
         ("calculation:1", "Text.", "", ""),

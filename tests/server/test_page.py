@@ -79,6 +79,11 @@ def test_from_question_through_plan_edit_to_a_clicked_citation(visit, client, mo
     expect(report.locator("#report > h2").nth(2)).to_have_text("Lorries")
     report.locator(".claim", has_text="Lorries make up 14%").first.locator(".cite").click()
     expect(report.locator("#panel mark").locator("visible=true")).to_contain_text("Lorries make up")
+    report.get_by_text("Open in the source").first.click()
+    expect(report.locator("#reader mark")).to_contain_text("Lorries make up")
+    report.locator("#reader button").click()
+    page.evaluate("history.back()")
+    expect(report.locator("#panel")).to_be_hidden()
 
 
 def test_markup_in_a_question_a_title_or_a_passage_is_text(visit, serve, hold):

@@ -195,6 +195,7 @@ function openExcerpt(link) {
   reader.querySelector("b").textContent = link.closest(".source").querySelector("bdi").textContent;
   reader.querySelector(".document").replaceChildren(cut(0, start), mark, cut(end));
   reader.showModal();
+  reader.querySelector(".document").focus();
   mark.scrollIntoView({ block: "center" });
 }
 
