@@ -54,6 +54,8 @@ async def examine(values: Mapping[str, Any]) -> bool:
     passed = [await _run(name, check) for name, check in _checks(settings)]
     if absent := [extra for extra, module in _EXTRAS.items() if not find_spec(module)]:
         _say("note", "extras", f'Not installed. To add them: pip install ".[{",".join(absent)}]"')
+    if settings.uses_web and not providers.setting("SOUNDING_CONTACT"):
+        _say("note", "contact", "Wikimedia asks for one: set SOUNDING_CONTACT to your address.")
     if tracing_is_enabled():
         _say("note", "tracing", "On: prompts, with the passages in them, are sent to LangSmith.")
     return all(passed)

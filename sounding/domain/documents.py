@@ -43,7 +43,8 @@ class Document(Data):
     site: str = ""
     """The site or product that it belongs to, where it names one."""
     status: str = ""
-    """Its standing, where it states that it is a draft, rejected, withdrawn or superseded."""
+    """Its standing, where it states that it is a draft, rejected, withdrawn or superseded.
+    Also "abstract only", when no more of the work could be read."""
     links: tuple[Link, ...] = ()
 
     @property

@@ -170,22 +170,35 @@ def test_an_mcp_server_over_stdio(open_web):
         os.kill(restarted, 0)
 
 
-def test_an_mcp_server_over_http(open_web):
+def test_an_mcp_server_over_http(open_web, monkeypatch):
     import uvicorn
 
     from tests.web.notes_server import server
 
+    app, seen = server.streamable_http_app(), set()
+
+    async def watched(scope, receive, send):
+        seen.update(value for name, value in scope.get("headers", ()) if name == b"authorization")
+        await app(scope, receive, send)
+
+    monkeypatch.setenv("NOTES_TOKEN", "its-token")
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        host = uvicorn.Server(uvicorn.Config(server.streamable_http_app(), log_config=None))
+        host = uvicorn.Server(uvicorn.Config(watched, log_config=None))
         thread = threading.Thread(target=host.run, args=([listener],), daemon=True)
         thread.start()
-        web = open_web((), mcp={"n": {"url": f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"}})
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}/${{NOTES_PATH:-mcp}}"
+        entry = {"url": url, "headers": {"Authorization": "Bearer ${NOTES_TOKEN}"}}
+        web = open_web((), mcp={"n": entry})
         try:
             assert web.search("dues", "search_notes").documents[0].title == "Dues"
         finally:
             web.run(web.web.aclose())
             host.should_exit = True
             thread.join()
+    assert seen == {b"Bearer its-token"}
+    monkeypatch.delenv("NOTES_TOKEN")
+    with pytest.raises(InputError, match="needs the variable NOTES_TOKEN"):
+        open_web((), mcp={"n": entry})
 
 
 def test_named_mcp_tools_replace_the_choice(open_web):

@@ -56,7 +56,7 @@ class ProviderError(Exception):
 
 
 class BusyError(ProviderError):
-    """Throttled or briefly down: worth asking again, after `wait` seconds if it said so."""
+    """Throttled, timed out or down: worth asking again, after `wait` seconds if it said so."""
 
     def __init__(self, cause: str, wait: float = 0.0) -> None:
         super().__init__(cause)
@@ -73,7 +73,7 @@ class Api(Protocol):
     url: str
     key: str
 
-    async def turn(self) -> None:
+    async def acquire(self) -> None:
         """Wait for the next turn. Only for requests that are not made through `call`."""
 
     async def call(

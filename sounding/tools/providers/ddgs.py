@@ -2,14 +2,14 @@
 
 import asyncio
 
-from sounding.tools.providers.base import Api, BusyError, Provider, ProviderError, Query, Record
+from sounding.tools.providers.base import Api, BusyError, Provider, Query, Record
 
 _CONTROL = "weather forecast"
 _ENCYCLOPAEDIAS = ("wikipedia", "grokipedia")
 
 
 async def search(api: Api, query: Query) -> list[Record]:
-    await api.turn()
+    await api.acquire()
     return await asyncio.to_thread(_search, query)
 
 
@@ -34,7 +34,7 @@ def _records(text: str, limit: int, engines: str) -> list[Record]:
     except DDGSException as error:
         if str(error) == "No results found.":
             return []
-        raise ProviderError(f"its engines cannot be reached ({str(error)[:200]})") from None
+        raise BusyError(f"its engines cannot be reached ({str(error)[:200]})") from None
     return [Record(uri=result["href"], title=result["title"]) for result in results]
 
 

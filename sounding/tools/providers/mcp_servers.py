@@ -1,15 +1,19 @@
 """The search tools of MCP servers, as sources. A server runs from its first use to the end."""
 
 import asyncio
+import os
 import re
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
+import httpx
+import httpx2
 from langchain_mcp_adapters.sessions import create_session
 from mcp import ClientSession, types
 
 from sounding.domain.errors import InputError
+from sounding.models.proxies import bypass_proxy
 from sounding.tools.providers.base import ProviderError
 from sounding.tools.providers.own import QUERY_NAMES, OwnSource, described, query_argument
 
@@ -18,6 +22,7 @@ _WRITES = re.compile(
     "add|append|create|delete|drop|edit|exec|execute|insert|move|post|put|remove|replace|run|save"
     "|send|set|store|update|upload|write"
 )
+_VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
 _BROKEN = ("Connection closed", "ClosedResourceError", "BrokenResourceError", "Session terminated")
 
 
@@ -32,11 +37,33 @@ def servers(config: Mapping[str, Any], seconds: float) -> list["Server"]:
 class Server:
     def __init__(self, name: str, entry: Mapping[str, Any], seconds: float) -> None:
         self._name, self._seconds = name, seconds
+        self._secrets: list[str] = []
+        entry = {key: self._expand(value) for key, value in entry.items()}
         self._connection = _connection(name, entry)
         self._wanted = entry.get("tools")
-        self._secrets = [*(entry.get("env") or {}).values(), *(entry.get("headers") or {}).values()]
+        self._secrets += [
+            *(entry.get("env") or {}).values(),
+            *(entry.get("headers") or {}).values(),
+        ]
         self._task: asyncio.Task[None] | None = None
         self._stop = asyncio.Event()
+
+    def _expand(self, value: Any) -> Any:
+        """The value with each `${VAR}` or `${VAR:-default}` filled in from the environment."""
+        if isinstance(value, Mapping):
+            return {key: self._expand(each) for key, each in value.items()}
+        if isinstance(value, list | tuple):
+            return [self._expand(each) for each in value]
+        return _VARIABLE.sub(self._look_up, value) if isinstance(value, str) else value
+
+    def _look_up(self, reference: re.Match[str]) -> str:
+        name, default = reference.groups()
+        if value := os.environ.get(name, "").strip():
+            self._secrets.append(value)
+            return value
+        if default is None:
+            raise InputError(f"The MCP server {self._name} needs the variable {name} to be set.")
+        return str(default)
 
     async def sources(self) -> list[OwnSource]:
         try:
@@ -121,7 +148,13 @@ def _connection(name: str, entry: Mapping[str, Any]) -> Any:
         return {"transport": "stdio", "args": [], **given}
     if entry.get("url"):
         transport = "sse" if "sse" in (entry.get("type"), entry.get("transport")) else "http"
-        return {"transport": transport, "url": entry["url"], "headers": entry.get("headers")}
+        bypass_proxy(entry["url"])
+        return {
+            "transport": transport,
+            "url": entry["url"],
+            "headers": entry.get("headers"),
+            "httpx_client_factory": partial(httpx.AsyncClient, verify=httpx2.create_ssl_context()),
+        }
     raise InputError(f'The MCP server {name} needs a "command" or a "url".')
 
 

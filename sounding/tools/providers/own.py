@@ -12,7 +12,7 @@ from langchain_core.tools import BaseTool
 
 from sounding.domain.errors import InputError
 from sounding.domain.text import squeeze
-from sounding.tools.providers.base import ProviderError, Query, Record, clipped
+from sounding.tools.providers.base import BusyError, ProviderError, Query, Record, clipped
 from sounding.tools.providers.results import records_from
 
 QUERY_NAMES = ("query", "q", "question", "search", "search_query", "keyword", "keywords", "term")
@@ -37,7 +37,7 @@ class OwnSource:
                 result = await self.call(query.text)
             return await asyncio.to_thread(records_from, result, self.name, query.limit)
         except TimeoutError:
-            raise ProviderError(f"it did not answer within {self.seconds:g} s") from None
+            raise BusyError(f"it did not answer within {self.seconds:g} s") from None
         except Exception as error:  # the user's code may raise anything
             raise ProviderError(described(error)) from error
 

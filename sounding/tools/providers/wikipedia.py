@@ -69,4 +69,5 @@ PROVIDER = Provider(
     "Encyclopedia articles, for background, people, places and events. "
     'Start the query with a language code, such as "de:", for that edition.',
     interval=0.5,
+    hint="Wikimedia asks for your e-mail or web address: set SOUNDING_CONTACT",
 )

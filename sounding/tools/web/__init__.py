@@ -56,7 +56,7 @@ class Web:
         self._limits = limits
         self._network = Network(Guard(setting("SOUNDING_ALLOW_HOSTS"), resolver), limits)
         self._pages = Pages(self._network, Cache(home() / "pages", setting("SOUNDING_CACHE_HOURS")))
-        self._shelf = ResultResolver(self._pages, today)
+        self._resolver = ResultResolver(self._pages, today)
         self._sources = Sources(providers, own, mcp, self._network)
 
     async def catalogue(self) -> dict[str, str]:
@@ -86,8 +86,8 @@ class Web:
 
     async def read(self, url: str) -> Document:
         """Raises UnreadableError, also for a page that the policy forbids."""
-        document = await self._shelf.read(Record(url), self.policy, [])
-        return self._shelf.first_copy(document, self.policy)
+        document = await self._resolver.read(Record(url), self.policy, [])
+        return self._resolver.first_copy(document, self.policy)
 
     async def aclose(self) -> None:
         await self._sources.aclose()
@@ -114,7 +114,7 @@ class Web:
             ):
                 problems += notes
                 if isinstance(outcome, Document):
-                    document = outcome if chunks else self._shelf.first_copy(outcome, policy)
+                    document = outcome if chunks else self._resolver.first_copy(outcome, policy)
                     documents.setdefault(document.sha256, document)
                 elif isinstance(outcome, RefusedError):
                     refused.append(Problem(subject=outcome.uri, cause=outcome.cause))
@@ -135,7 +135,7 @@ class Web:
             # Beside the web, an allow list names sites, and the user's own records are on none.
             policy = policy.model_copy(update={"allow": ()})
         try:
-            document = await self._shelf.read(record, policy, notes)
+            document = await self._resolver.read(record, policy, notes)
         except UnreadableError as error:
             return error, notes
         await asyncio.to_thread(study, document)

@@ -7,7 +7,7 @@ import httpx
 from protego import Protego
 
 from sounding.tools.web.network import Network, port_of
-from sounding.tools.web.pacing import Once, Pace
+from sounding.tools.web.pacing import RateLimiter, SingleFlight
 from sounding.tools.web.transfer import ROBOT, FetchError, Reply
 
 _AT_ONCE = 16
@@ -31,7 +31,7 @@ def web_address(text: str, base: httpx.URL | None = None) -> httpx.URL:
 @dataclass
 class _Host:
     slots: asyncio.Semaphore
-    pace: Pace
+    limiter: RateLimiter
     slowed: bool = False
     """Whether the site itself asked for a slower pace, which may be too slow to wait for."""
 
@@ -41,7 +41,7 @@ class Fetcher:
         self._network, self._limits = network, network.limits
         self._slots = asyncio.Semaphore(_AT_ONCE)
         self._hosts: dict[bytes, _Host] = {}
-        self._robots: Once[Protego] = Once()
+        self._robots: SingleFlight[Protego] = SingleFlight()
 
     async def get(self, url: httpx.URL) -> Reply:
         """One page, or its redirect."""
@@ -53,40 +53,40 @@ class Fetcher:
             raise
         if not rules.can_fetch(str(url), ROBOT):
             raise FetchError("the site's robots.txt forbids it")
-        return await self._patiently(url)
+        return await self._get_with_retry(url)
 
     async def _rules(self, robots: httpx.URL) -> Protego:
         """As in RFC 9309: a missing file allows everything, and a failing one nothing."""
-        reply, url = await self._patiently(robots, paced=False), robots
+        reply, url = await self._get_with_retry(robots, paced=False), robots
         for _ in range(self._limits.redirects):
             if not reply.location:
                 break
             url = web_address(reply.location, url)
-            reply = await self._patiently(url, paced=False)
+            reply = await self._get_with_retry(url, paced=False)
         if reply.status >= 500 or reply.status == 429:
             raise FetchError(f"the site's robots.txt answered {reply.status_line}")
         body = reply.body[:_ROBOTS_BYTES] if reply.status == 200 else b""
         rules = await asyncio.to_thread(Protego.parse, body.decode("utf-8-sig", "replace"))
         host = self._host(robots)
-        if (delay := rules.crawl_delay(ROBOT) or 0) > host.pace.interval:
-            host.pace.interval, host.slowed = delay, True
+        if (delay := rules.crawl_delay(ROBOT) or 0) > host.limiter.interval:
+            host.limiter.interval, host.slowed = delay, True
         return rules
 
-    async def _patiently(self, url: httpx.URL, *, paced: bool = True) -> Reply:
+    async def _get_with_retry(self, url: httpx.URL, *, paced: bool = True) -> Reply:
         host = self._host(url)
         reply = await self._request(url, host, paced)
         if reply.status in _BUSY:
             host.slowed = True
-            host.pace.rest(reply.retry_after or self._limits.backoff)
-            if host.pace.wait <= self._limits.longest_wait:
+            host.limiter.pause(reply.retry_after or self._limits.backoff)
+            if host.limiter.wait <= self._limits.longest_wait:
                 reply = await self._request(url, host, paced=True)
         return reply
 
     async def _request(self, url: httpx.URL, host: _Host, paced: bool) -> Reply:
-        if host.slowed and host.pace.wait > self._limits.longest_wait:
-            raise FetchError(f"the site asks for no more requests for {host.pace.wait:.0f} s")
+        if host.slowed and host.limiter.wait > self._limits.longest_wait:
+            raise FetchError(f"the site asks for no more requests for {host.limiter.wait:.0f} s")
         if paced:
-            await host.pace.turn()
+            await host.limiter.acquire()
         async with host.slots, self._slots:
             return await self._network.page(url)
 
@@ -94,7 +94,8 @@ class Fetcher:
         if url.netloc not in self._hosts:
             own = self._network.guard.names(url.host, port_of(url))
             self._hosts[url.netloc] = _Host(
-                asyncio.Semaphore(8 if own else 2), Pace(0 if own else self._limits.host_interval)
+                asyncio.Semaphore(8 if own else 2),
+                RateLimiter(0 if own else self._limits.host_interval),
             )
         return self._hosts[url.netloc]
 

@@ -26,12 +26,12 @@ async def system_resolver(host: str) -> list[str]:
 
 
 def is_public(address: str) -> bool:
-    ip = _unwrapped(address)
+    ip = _unwrap(address)
     site_local = isinstance(ip, IPv6Address) and ip.is_site_local
     return ip.is_global and not (ip.is_multicast or ip.is_reserved or site_local)
 
 
-def _unwrapped(address: str) -> IPv4Address | IPv6Address:
+def _unwrap(address: str) -> IPv4Address | IPv6Address:
     """An IPv6 address that carries an IPv4 one is judged as that one."""
     ip = ip_address(address)
     if isinstance(ip, IPv4Address):
@@ -58,7 +58,7 @@ class Guard:
         """Whether the user allowed this very host."""
         host = host.lower().rstrip(".")
         with suppress(ValueError):
-            if any(_unwrapped(host) in network for network in self._networks):
+            if any(_unwrap(host) in network for network in self._networks):
                 return True
         return any(
             (host.endswith(name[1:]) if name.startswith("*.") else host == name)

@@ -4,15 +4,18 @@ import ssl
 from collections.abc import Iterable
 from contextlib import suppress
 from importlib import import_module
-from urllib.request import getproxies, proxy_bypass_environment  # type: ignore[attr-defined]
+from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
 import httpcore
 import httpx
+import httpx2
 
 from sounding.domain.errors import InputError
+from sounding.models.proxies import read_proxies
+from sounding.tools.providers import setting
 from sounding.tools.web.guard import Guard, UnknownHostError, is_public
 from sounding.tools.web.limits import Limits
-from sounding.tools.web.transfer import HEADERS, Reply, exchange
+from sounding.tools.web.transfer import Reply, exchange, request_headers
 
 _CONNECT_SECONDS = 6.0
 
@@ -58,9 +61,10 @@ class Network:
     def __init__(self, guard: Guard, limits: Limits) -> None:
         import_module("anyio._backends._asyncio")
         self.guard, self.limits = guard, limits
-        self._settings = getproxies()
+        self._settings = read_proxies()
+        self.headers = request_headers(setting("SOUNDING_CONTACT"))
         try:
-            context = httpx.create_ssl_context()
+            context = httpx2.create_ssl_context()  # the system's store, as the model clients use
             self._proxies = {
                 scheme: httpx.AsyncHTTPTransport(
                     context, proxy=proxy if "://" in proxy else f"http://{proxy}"
@@ -84,7 +88,7 @@ class Network:
     async def page(self, url: httpx.URL) -> Reply:
         if proxy := self._proxy(url):
             await self.check(url)
-        request = httpx.Request("GET", url, headers=HEADERS)
+        request = httpx.Request("GET", url, headers=self.headers)
         return await exchange(proxy or self._guarded, request, self.limits)
 
     async def service(self, request: httpx.Request) -> Reply:

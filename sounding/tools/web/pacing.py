@@ -1,4 +1,4 @@
-"""Turns at a host, and work that many callers share."""
+"""Per-host rate limiter, and single-flight for repeated fetches."""
 
 import asyncio
 import time
@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 T = TypeVar("T")
 
 
-class Pace:
+class RateLimiter:
     """Keeps the starts of requests `interval` seconds apart."""
 
     def __init__(self, interval: float) -> None:
@@ -19,16 +19,16 @@ class Pace:
     def wait(self) -> float:
         return max(self._next - time.monotonic(), 0.0)
 
-    def rest(self, seconds: float) -> None:
+    def pause(self, seconds: float) -> None:
         self._next = max(self._next, time.monotonic() + seconds)
 
-    async def turn(self) -> None:
+    async def acquire(self) -> None:
         wait = self.wait
-        self.rest(wait + self.interval)
+        self.pause(wait + self.interval)
         await asyncio.sleep(wait)
 
 
-class Once(Generic[T]):
+class SingleFlight(Generic[T]):
     """Runs the work for a key once. A caller that is cancelled leaves it to the others."""
 
     def __init__(self) -> None:

@@ -11,11 +11,12 @@ from sounding.domain.documents import Document
 from sounding.domain.errors import UnreadableError
 from sounding.domain.policy import canonical_url
 from sounding.tools.reading import read_bytes
+from sounding.tools.web.arxiv import ArxivExport, is_full_text
 from sounding.tools.web.cache import Cache
 from sounding.tools.web.fetcher import Fetcher, web_address
 from sounding.tools.web.junk import is_dead_end, junk
 from sounding.tools.web.network import Network
-from sounding.tools.web.pacing import Once
+from sounding.tools.web.pacing import SingleFlight
 from sounding.tools.web.transfer import FetchError
 
 _READERS = 3
@@ -41,7 +42,8 @@ class Pages:
     def __init__(self, network: Network, cache: Cache) -> None:
         self._network, self._cache = network, cache
         self._fetcher = Fetcher(network)
-        self._steps: Once[_Step] = Once()
+        self._arxiv = ArxivExport(network)
+        self._steps: SingleFlight[_Step] = SingleFlight()
         self._readers = asyncio.Semaphore(_READERS)
         self._redirects = network.limits.redirects
 
@@ -82,10 +84,11 @@ class Pages:
         return _Failure(first, f"it redirects more than {self._redirects} times")
 
     async def _fetch(self, url: httpx.URL) -> Document | httpx.URL:
-        await self._network.check(url)
+        if not (is_paper := is_full_text(url)):
+            await self._network.check(url)
         if kept := await asyncio.to_thread(self._cache.get, str(url)):
             return await self._document(url, *kept)
-        reply = await self._fetcher.get(url)
+        reply = await (self._arxiv if is_paper else self._fetcher).get(url)
         if reply.location:
             return web_address(reply.location, url)
         if "cf-mitigated" in reply.headers or "x-amzn-waf-action" in reply.headers:

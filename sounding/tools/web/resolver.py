@@ -16,6 +16,7 @@ from sounding.tools.reading import read_text
 from sounding.tools.web.pages import Pages
 from sounding.tools.web.transfer import FetchError
 
+ABSTRACT_ONLY = "abstract only"
 _ARXIV_ABSTRACT = re.compile(r"https?://(?:www\.)?arxiv\.org/abs/([\w./-]+)")
 _LOGIN = re.compile(r"(?<=://)[^/?#]*@")
 
@@ -31,11 +32,11 @@ class ResultResolver:
 
     async def read(self, record: Record, policy: Policy, problems: list[Problem]) -> Document:
         """Raises UnreadableError. A shortfall that still leaves a document goes to `problems`."""
-        record = _tidied(record)
+        record = _tidy(record)
         _admit(record, policy)
         facts = {"published": record.published, "authors": record.authors, "doi": record.doi}
         if record.text or record.copy:
-            document = await self._held(record, policy, problems)
+            document = await self._read_fullest(record, policy, problems)
             facts |= {"uri": record.uri, "title": record.title}
         else:
             document = await self._page(record.uri, partial(_admit_address, record, policy))
@@ -55,7 +56,9 @@ class ResultResolver:
         self._works.update(dict.fromkeys(keys, document))
         return document
 
-    async def _held(self, record: Record, policy: Policy, problems: list[Problem]) -> Document:
+    async def _read_fullest(
+        self, record: Record, policy: Policy, problems: list[Problem]
+    ) -> Document:
         """The whole work if it can be read, else the part that is at hand."""
         part = None
         if record.text:
@@ -74,7 +77,11 @@ class ResultResolver:
                     return whole
         if record.cut:
             problems.append(Problem(subject=record.uri, cause=record.cut))
-        return part or await self._page(record.uri, partial(_admit_address, record, policy))
+        part = part or await self._page(record.uri, partial(_admit_address, record, policy))
+        if record.locator == "abstract" or _ARXIV_ABSTRACT.fullmatch(record.uri):
+            status = ", ".join(filter(None, [part.status, ABSTRACT_ONLY]))
+            return part.model_copy(update={"status": status})
+        return part
 
     async def _page(self, url: str, admit_address: Callable[[str], None]) -> Document:
         try:
@@ -104,7 +111,7 @@ def _read_part(record: Record) -> Document:
     return document.model_copy(update={"segments": tuple(segments)})
 
 
-def _tidied(record: Record) -> Record:
+def _tidy(record: Record) -> Record:
     def tidy(text: object) -> str:
         return squeeze(str(text).encode(errors="replace").decode())
 

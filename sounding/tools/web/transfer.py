@@ -10,19 +10,29 @@ from http import HTTPStatus
 
 import httpx
 
+from sounding.domain.errors import InputError
 from sounding.tools.web.limits import Limits
 
 ROBOT = "Sounding"
-HEADERS = {
-    "User-Agent": f"{ROBOT}/0.1 (research agent; fetches pages on behalf of its user)",
-    "Accept": "*/*",
-    "Accept-Encoding": "gzip",
-}
 _MEDIA = ("image/", "audio/", "video/", "font/")
 
 
 class FetchError(Exception):
     """The message is the cause, worded to follow the address."""
+
+
+class NoAnswerError(FetchError):
+    """A time-out or a broken connection, which a later try may not meet."""
+
+
+def request_headers(contact: str) -> dict[str, str]:
+    """`contact` is the user's e-mail or web address, which Wikimedia asks of every client."""
+    if not (contact.isascii() and contact.isprintable()):
+        raise InputError("SOUNDING_CONTACT must be an e-mail or web address, in ASCII.")
+    about = "; ".join(
+        filter(None, [contact, "research agent; fetches pages on behalf of its user"])
+    )
+    return {"User-Agent": f"{ROBOT}/0.1 ({about})", "Accept": "*/*", "Accept-Encoding": "gzip"}
 
 
 @dataclass(frozen=True)
@@ -62,12 +72,12 @@ async def exchange(
             finally:
                 await response.aclose()
     except TimeoutError:
-        raise FetchError(f"it did not answer in full within {limits.seconds:g} s") from None
+        raise NoAnswerError(f"it did not answer in full within {limits.seconds:g} s") from None
     except zlib.error:
         raise FetchError("its compressed body is damaged") from None
     except (httpx.HTTPError, OSError) as error:
         broke = "cannot connect" if isinstance(error, httpx.ConnectError) else "the transfer failed"
-        raise FetchError(f"{broke} ({str(error) or type(error).__name__})") from None
+        raise NoAnswerError(f"{broke} ({str(error) or type(error).__name__})") from None
     return Reply(response.status_code, response.headers, body)
 
 
