@@ -106,6 +106,8 @@ class BlockLayout:
         span = Span(_merge_runs(runs), self._cite(marked), kind=sentence.kind)
         if not sentence.is_claim:
             return span
+        if span.markers and not span.markers[0].is_number:
+            span = _move_stop(span)
         return replace(
             span,
             id=one_line(sentence.id),
@@ -158,11 +160,19 @@ def _merge_runs(runs: Sequence[Run]) -> tuple[Run, ...]:
     return tuple(merged)
 
 
+def _move_stop(span: Span) -> Span:
+    """An author-date citation stands inside its sentence."""
+    if not span.text.endswith((".", "。")) or span.runs[-1].code:
+        return span
+    *runs, last = span.runs
+    return replace(span, runs=(*runs, replace(last, text=last.text[:-1])), stop=last.text[-1])
+
+
 def _join_sentences(spans: Sequence[Span]) -> Iterator[Span]:
     before = None
     for span in spans:
         if span.text or span.verdict:
-            text = span.label + span.text
+            text = span.label + span.text + span.stop
             yield span if before is None else replace(span, lead=space_between(before, text))
             before = text
 

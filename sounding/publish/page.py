@@ -35,6 +35,8 @@ class Span:
     """The space, if any, between it and the sentence before."""
     label: str = ""
     """Words that introduce an illustration or the user's own statement, with their space."""
+    stop: str = ""
+    """The full stop, where it follows an author-date citation."""
     id: str = ""
     kind: str = "link"
     verdict: str = ""

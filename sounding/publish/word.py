@@ -138,6 +138,7 @@ def _add_chart(document: Document, body: Body, language: str) -> bool:
         return False
     width = Emu(min(_measure_text_width(document), Inches(PAGE_WIDTH)))
     picture = document.add_picture(BytesIO(draw_chart(body.chart, language, "png")), width)
+    picture._inline.attrib.update({"distL": "0", "distR": "0"})
     picture._inline.docPr.set("descr", body.chart.description)
     return True
 
@@ -177,6 +178,8 @@ def _add_spans(paragraph: Paragraph, spans: Iterable[Span], style: str | None = 
         for marker in span.markers:
             text = paragraph.add_run(marker.text, "Citation" if marker.is_number else style).element
             paragraph._p.append(make_element("hyperlink", text, anchor=f"source_{marker.number}"))
+        if span.stop:
+            paragraph.add_run(span.stop, style)
     return paragraph
 
 

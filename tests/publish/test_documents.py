@@ -152,7 +152,7 @@ def test_docx_has_pictures_numbered_steps_and_styles():
 @pytest.mark.parametrize("name", ["pdf", "docx"])
 def test_an_author_date_style_changes_markers_and_entries(name):
     text = read_text(english(), name, citation_style="apa")
-    assert "(Alder Port Authority, 2026, p. 4)" in text
+    assert "in 2025 (Alder Port Authority, 2026, p. 4). That" in text
     assert "[1]" not in text
     assert text.index("Alder Port Authority. (2026") < text.index("Okafor, I., Müller, J.")
 

@@ -30,7 +30,7 @@ _ASIDE = re.compile(r"[.!?。！？] ?([(（][^\W\d]{1,15}[)）]|(?i:an[aá]l[yi
 """A word between a sentence and its marker: "… more. (analysis) [1]"."""
 _ATTRIBUTION = re.compile(
     r"(?i)\W*(?:(?:data )?(?:sources?|quellen?|(?:数据|资料)?来源)\s*[:：][^.。]{0,80}\W*"
-    r"|(?:evidence|references?|citations?|refs?|see(?: also)?|证据|参见|参考)(?:\W|and)*)"
+    r"|(?:evidence|references?|citations?|refs?|see(?: also)?|example, based on|证据|参见|参考)(?:\W|and)*)"
 )
 _SENTENCE_END = re.compile(r"[.!?。！？]\W?$")
 _LONGEST_ATTRIBUTION = 600
@@ -73,10 +73,9 @@ def statements(body: Sequence[Block], entries: Sequence[Entry]) -> list[Statemen
     """A line that only cites lends its citations to the sentence, list or table above it."""
     style = _Style(any(e.label for e in entries), Bibliography([e.text for e in entries]))
     found: list[Statement] = []
-    columns: list[str] = []
     kind, opened = "", 0
     captioned: tuple[Citation, ...] = ()
-    for block in body:
+    for block, rows in _group_rows(body):
         if kind and (lent := _read_attribution(block, style)):
             is_for_all = kind == "row" or (kind == "item" and block.kind == "prose")
             above = range(opened if is_for_all else max(opened, len(found) - 1), len(found))
@@ -90,12 +89,7 @@ def statements(body: Sequence[Block], entries: Sequence[Entry]) -> list[Statemen
         if block.kind != kind or block.header:
             kind, opened = block.kind, len(found)
         if block.kind == "row":
-            parts = (block.part(*span[:2]) for span in block.spans if span.tag == "td")
-            cells = [_whole(part, style) for part in parts]
-            if block.header:
-                labels = not any(cell.citations for cell in cells)
-                columns = [cell.text for cell in cells] if labels else []
-            for cell in _row(cells, [] if block.header else columns):
+            for cell in _read_table(rows, style):
                 found.append(cell._replace(citations=cell.citations or captioned))
         elif block.kind == "heading":
             if (heading := _whole(block, style)).citations:
@@ -103,6 +97,41 @@ def statements(body: Sequence[Block], entries: Sequence[Entry]) -> list[Statemen
         else:
             found += _sentences(block, style)
     return found
+
+
+def _group_rows(body: Sequence[Block]) -> list[tuple[Block, list[Block]]]:
+    """Each block, with a table's rows gathered under its first."""
+    groups: list[tuple[Block, list[Block]]] = []
+    for block in body:
+        if groups and groups[-1][0].kind == block.kind == "row" and not block.header:
+            groups[-1][1].append(block)
+        else:
+            groups.append((block, [block]))
+    return groups
+
+
+def _read_table(rows: Sequence[Block], style: _Style) -> Iterator[Statement]:
+    """A cell with no marker takes that of its column's heading, or else of its row's label."""
+    grid = [
+        [_whole(row.part(*span[:2]), style) for span in row.spans if span.tag == "td"]
+        for row in rows
+    ]
+    cited = [at for at, cell in enumerate(grid[0]) if cell.citations]
+    is_data = cited and (
+        not grid[1:] or any(row[at].citations for row in grid[1:] for at in cited if row[at:])
+    )
+    header = grid.pop(0) if rows[0].header and not is_data else []
+    for cells in grid:
+        of_row: tuple[Citation, ...] = ()
+        if any(c.text for c in cells[1:]) and not any(c.citations for c in cells[1:]):
+            of_row = cells[0].citations
+            if not _SENTENCE_END.search(cells[0].text):
+                cells[0] = cells[0]._replace(citations=())
+        for at, cell in enumerate(cells):
+            if at and cell.text and not cell.citations:
+                of_column = header[at].citations if header[at:] else ()
+                cells[at] = cell._replace(citations=of_column or of_row)
+        yield from _row(cells, [cell.text for cell in header])
 
 
 def _take_caption(found: list[Statement], opened: int) -> tuple[Citation, ...]:

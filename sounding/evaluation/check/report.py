@@ -62,7 +62,9 @@ async def check_report(
 def _uncited_figures(body: Sequence[Block], entries: Sequence[Entry]) -> tuple[str, ...]:
     """A question, a bare date and a report's closing account of itself need no citation."""
     closing = {wording[key] for wording in built_in() for key in ("about", "gaps")}
-    told = takewhile(lambda b: b.kind != "heading" or b.text.strip() not in closing, body)
+    sections = [block for block in body if block.kind == "heading" and block.level <= 2]
+    last = sections[-1] if sections and sections[-1].text.strip() in closing else None
+    told = takewhile(lambda block: block is not last, body)
     texts = (each.text for each in statements(list(told), entries) if not each.citations)
     stating = (t for t in texts if any(map(str.isalpha, t)) and not t.endswith(("?", "？")))
     return tuple(filter(figures, stating))

@@ -46,7 +46,7 @@
   [#span.lead#emph(plain(span.label))#span.runs.map(styled).join()]
   if span.markers.len() > 0 {
     if span.markers.first().is_number { "\u{202f}" } else { " " }
-    span.markers.map(marker).join()
+    span.markers.map(marker).join() + span.stop
   }
 }
 
