@@ -4,8 +4,12 @@ from email.message import Message
 
 import chardet
 import webencodings
+from chardet import EncodingEra
 
 from sounding.domain.errors import UnreadableError
+
+_ERAS = EncodingEra.MODERN_WEB | EncodingEra.LEGACY_ISO | EncodingEra.LEGACY_MAC
+"""With DOS and mainframe code pages as candidates, short Windows files are often mistaken."""
 
 
 def decode(data: bytes, uri: str, media_type: str = "") -> str:
@@ -16,7 +20,7 @@ def decode(data: bytes, uri: str, media_type: str = "") -> str:
         return str(webencodings.decode(data, declared)[0])
     encoding = chardet.detect(
         data,
-        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        encoding_era=_ERAS,
         max_bytes=len(data) + 1,
         prefer_superset=True,
     )["encoding"]

@@ -60,8 +60,7 @@ def _is_header(first: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
     if width == 2:  # it may be a list of labels and values
         figures = find_figure_columns(body if any(body[0][:1]) else body[1:], 0.9)
         return not any(map(is_figure, names)) and bool(figures) and len(first) == 2
-    figures = [name for name in names if is_figure(name)]
-    if not all(map(_PERIOD.fullmatch, figures)):
+    if not all(_PERIOD.fullmatch(name) for name in names if is_figure(name)):
         return False
     below = [(a, b) for a, b in zip(first, body[0], strict=False) if is_figure(a)]
     if any(_PERIOD.fullmatch(b) for _, b in below) and not _continues_header([first, *body], 1):

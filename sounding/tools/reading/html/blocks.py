@@ -150,7 +150,7 @@ class _Walk:
         self._open_links = 0
         self._links: list[tuple[int, int, str]] = []
         self._open_terms = 0
-        self._counts: dict[HtmlElement, int] = {}
+        self._counts: dict[HtmlElement, str] = {}
 
     def element(self, element: HtmlElement, outer: Block) -> None:
         tag = element.tag
@@ -211,9 +211,9 @@ class _Walk:
         listing = item.getparent()
         if listing is None or listing.tag != "ol" or "reversed" in listing.attrib:
             return ""
-        stated = item.get("value") or str(self._counts.get(listing) or listing.get("start", "1"))
+        stated = item.get("value") or self._counts.get(listing) or listing.get("start") or "1"
         count = int(stated) if stated.isdecimal() and len(stated) < 9 else 1
-        self._counts[listing] = count + 1
+        self._counts[listing] = str(count + 1)
         return spell_number(count, listing.get("type", "1"))
 
     def _definitions(self, listing: HtmlElement, outer: Block) -> None:

@@ -139,8 +139,9 @@ def _find_authors(copy: HtmlElement) -> tuple[str, ...]:
 def _main(found: list[Block], root: HtmlElement, is_plain: bool) -> list[Block]:
     """The article's blocks. A page with next to no links is a document, and is kept whole."""
     content = [block for block in found if not block.is_chrome] or found
+    content = content[_menu_end(content) :]
     if sum(each.linked for each in found) <= _FEW_LINKS * sum(len(each.text) for each in found):
-        return content[_menu_end(content) :]
+        return content
     extracted = trafilatura.bare_extraction(root, include_comments=False)
     article = _letters("".join(getattr(extracted, "body", root).itertext()))
     kept = _matches(found, article) if len(article) >= _SHORTEST_ARTICLE else []
