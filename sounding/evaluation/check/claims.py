@@ -30,7 +30,8 @@ _ASIDE = re.compile(r"[.!?。！？] ?([(（][^\W\d]{1,15}[)）]|(?i:an[aá]l[yi
 """A word between a sentence and its marker: "… more. (analysis) [1]"."""
 _ATTRIBUTION = re.compile(
     r"(?i)\W*(?:(?:data )?(?:sources?|quellen?|(?:数据|资料)?来源)\s*[:：][^.。]{0,80}\W*"
-    r"|(?:evidence|references?|citations?|refs?|see(?: also)?|example, based on|证据|参见|参考)(?:\W|and)*)"
+    r"|(?:evidence|references?|citations?|refs?|see(?: also)?|example, based on"
+    r"|证据|参见|参考)(?:\W|and)*)"
 )
 _SENTENCE_END = re.compile(r"[.!?。！？]\W?$")
 _LONGEST_ATTRIBUTION = 600

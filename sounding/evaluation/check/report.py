@@ -1,7 +1,7 @@
 """Joins a report's claims to their sources, and has them judged."""
 
 from collections.abc import Iterable, Sequence
-from itertools import takewhile
+from itertools import takewhile, zip_longest
 from pathlib import Path
 
 from sounding.domain.documents import Document, Problem
@@ -61,10 +61,19 @@ async def check_report(
 
 def _uncited_figures(body: Sequence[Block], entries: Sequence[Entry]) -> tuple[str, ...]:
     """A question, a bare date and a report's closing account of itself need no citation."""
-    closing = {wording[key] for wording in built_in() for key in ("about", "gaps")}
-    sections = [block for block in body if block.kind == "heading" and block.level <= 2]
-    last = sections[-1] if sections and sections[-1].text.strip() in closing else None
-    told = takewhile(lambda block: block is not last, body)
+    wordings = built_in()
+    headings = [block for block in body if block.kind == "heading"]
+    closing = [
+        heading
+        for heading, following in zip_longest(headings, headings[1:])
+        for wording in wordings
+        if heading.text.strip() == wording["about"]
+        or (
+            heading.text.strip() == wording["gaps"]
+            and (following is None or following.text.strip() == wording["sources"])
+        )
+    ]
+    told = takewhile(lambda block: not closing or block is not closing[0], body)
     texts = (each.text for each in statements(list(told), entries) if not each.citations)
     stating = (t for t in texts if any(map(str.isalpha, t)) and not t.endswith(("?", "？")))
     return tuple(filter(figures, stating))
