@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sounding.domain.figures import figures, mask, occurs, ungrounded
+from sounding.domain.figures import check_figures, evaluate, figures, mask, occurs, ungrounded
 
 quick = settings(derandomize=True, max_examples=150, deadline=None)
 TRICKY = st.text("0123456789 .,-%/\"“”'万亿十三点分之年月kme$²½１") | st.text()
@@ -84,7 +84,6 @@ def test_honest_restatements_pass(text, source):
         ("May 17, 2024", "17 cases in May, 5 in 2024", "May 17, 2024"),
         ("May 17, 2024", "May 17, 2023 and June 1, 2024", "May 17, 2024"),
         ("weighs 987kg", "98 kg", "987"),
-        ("model X987b2", "2", "987"),
         ("Seven people died", "Three people died", "Seven"),
         ("a tenfold rise", "a rise", "ten"),
         ("共有三百人", "共有二百人", "三百"),
@@ -137,14 +136,6 @@ def test_a_text_grounds_itself_and_spans_are_exact(text):
 
 
 @quick
-@given(TRICKY)
-def test_no_digit_survives_masking_without_sources(text):
-    masked = mask(text, [])
-    assert not any(char.isdecimal() for char in masked)
-    assert ungrounded(masked, []) == []
-
-
-@quick
 @given(st.integers(0, 10**12), st.integers(1, 9))
 def test_a_number_matches_itself_grouped_and_not_its_neighbour(number, off):
     assert ungrounded(f"it is {number:,}", [f"it is {number}"]) == []
@@ -158,3 +149,176 @@ def test_a_date_matches_only_itself(day, off):
     text = f"{day:%B} {day.day}, {day.year}"
     assert ungrounded(text, [f"{day.year}年{day.month}月{day.day}日"]) == []
     assert ungrounded(text, [str(day + datetime.timedelta(off))]) == [text]
+
+
+HELD = [
+    *(
+        ("Revenue was $51.6 million.", f"Year: 2023; Revenue {header}: 51.6261; Staff: 240")
+        for header in ("($ million)", "($m)", "(US$ mn)", "(USD m)", "in millions", "($MM)", "(M$)")
+    ),
+    ("€51.6 million", "Sales (€M): 51.6261"),
+    ("£1.2 billion", "Debt, £bn: 1.23"),
+    *(
+        ("$51.6 million", f"Revenue {header}: 51,626")
+        for header in ("($000)", "($'000)", "($000s)", "(000s)", "($k)", "(thousands of dollars)")
+    ),
+    ("$51.6 million", "Table 2. Revenue ($ million)\n\nNorth | 51.6261 | 40.2"),
+    ("5162.6万元", "单位：万元\n\n收入: 5162.61"),
+    ("more than 1,000 users", "1,240 users"),
+    ("1,000+ users", "1,240 users"),
+    ("over $50 million", "Revenue ($m): 51.6"),
+    ("under 5%", "4.2%"),
+    ("no more than 5%", "4.2%"),
+    ("超过1000人", "1240人"),
+    ("不到5%", "4.2%"),
+    ("in 2023", "FY23"),
+    ("in FY23", "fiscal 2023"),
+    ("in FY2023", "FY2022/23"),
+    ("in 2024", "1Q24"),
+    ("It has four parts: a lexer, a parser, a planner and a runner.", ""),
+    ("分为三个阶段：准备、实施和验收。", ""),
+    *((label, "") for label in ("4.", "8. Roll out", "(5) Test", "Step 6: ship", "7、上线")),
+    ("FTS5, bm25, H1, SHA-256, utf8mb4, S3, x86-64, CO₂, 3D, 用FTS5检索", ""),
+    ("GPT 4", "GPT-4"),
+    ("5×10⁻⁶", "5e-6"),
+    ("5 × 10^6", "5 million"),
+    ("10⁶", "1,000,000"),
+    ("2³²", "4,294,967,296"),
+    ("45 sites", "sites: 45¹²"),
+    ("5 km", "5,000 metres"),
+    ("16 MB", "16384 kB"),
+    ("2000 ms", "2 seconds"),
+    ("the 1990s", "in 1990"),
+    ("a 30-day trial", "30 days"),
+    ("5 seconds", "timeout: 5"),
+    ("2 percentage points", "up 2pp"),
+    ("2 percentage points", "Change (pp): 2"),
+    ('"[T]he plan … works"', "the plan, we found, works"),
+    ('"is … safe"', "It is not safe at first. Later it is quite safe."),
+]
+DOUBTFUL = [
+    ("$51.6 million", "Revenue: 51.6261", "51.6 million"),
+    ("$51.6 million", "Revenue: 51,626", "51.6 million"),
+    ("51.6", "$51.6 million", "51.6"),
+    ("240 million", "Revenue ($m): 51.6; Staff: 240", "240 million"),
+    ("a margin of 12%", "Margin: 12.1", "12%"),
+    ("over 50%", "64%", "50%"),
+    ("a 256 wide digest", "SHA-256", "256"),
+    ('"the drug is … safe"', "The drug is new. Water is safe.", "the drug is … safe"),
+    ('"it is safe …"', "It is safe only at night.", "it is safe …"),
+]
+MISSING = [
+    ("5×10⁶", "5×10⁻⁶", "5×10⁶"),
+    ("5 x 10^6", "5 x 10^-6", "5 x 10^6"),
+    ("10⁶", "10⁻⁶", "10⁶"),
+    ("2⁶⁴", "2³²", "2⁶⁴"),
+    ("50%", "0.5 mg", "50%"),
+    ("50%", "0.5 acres", "50%"),
+    ("50%", "Dose (mg): 0.5", "50%"),
+    ("up 2%", "up 2 percentage points", "2%"),
+    ("up 2%", "Change (pp): 2", "2%"),
+    ("up 2 percentage points", "up 2%", "2 percentage points"),
+    ("上升2%", "上升2个百分点", "2%"),
+    ("5 g", "5 mg", "5"),
+    ("5 g", "Dose (mg): 5", "5"),
+    ("€5 million", "$5 million", "5 million"),
+    ("30 days", "30 months", "30"),
+    ("5 billion", "5 million", "5 billion"),
+    ("$51.6 billion", "Revenue ($m): 51.6", "51.6 billion"),
+    ("more than 500", "487", "500"),
+    ("under 4%", "4.2%", "4%"),
+    ("more than 1,000", "90,000", "1,000"),
+    ("more than 1,500 users", "in 1999", "1,500"),
+    ("more than 1,000", "fewer than 1,240", "1,000"),
+    ("in FY24", "FY23", "FY24"),
+    ("It has five parts: a lexer, a parser and a runner.", "", "five"),
+    ("4. It took 9 days", "", "9"),
+    ("Python 3.11", "Python", "3.11"),
+    ("python3.11", "Python", "3.11"),
+    ("PEP 703", "PEP 684", "703"),
+    ("PEP-703", "PEP 684", "703"),
+    ("USD500", "", "500"),
+    ("a top-10 firm", "", "10"),
+    ("37x faster", "", "37"),
+    ("in 5ms", "FTS5", "5"),
+    ('"the drug is … safe"', "The drug is not safe.", "the drug is … safe"),
+    ('"it does [...] work"', "It doesn't work.", "it does [...] work"),
+    ('"it is … safe at night"', "It is only safe at night.", "it is … safe at night"),
+    ('"… recommended"', "It is not recommended.", "… recommended"),
+    ('"it is [not] safe"', "It is safe.", "it is [not] safe"),
+    ('"safe for children"', "It is unsafe for children.", "safe for children"),
+    ("“该药……安全”", "该药并不安全。", "该药……安全"),
+]
+
+
+@pytest.mark.parametrize(("text", "source"), HELD)
+def test_a_right_claim_passes_without_a_judge(text, source):
+    assert ungrounded(text, [source]) == []
+
+
+@pytest.mark.parametrize(("text", "source", "figure"), DOUBTFUL)
+def test_an_unconfirmed_scale_or_unit_goes_to_the_judge(text, source, figure):
+    check = check_figures(text, [source])
+    assert (check.missing, check.doubtful) == ([], [figure])
+    assert ungrounded(text, [source]) == [figure]
+
+
+@pytest.mark.parametrize(("text", "source", "figure"), MISSING)
+def test_a_wrong_claim_is_refused(text, source, figure):
+    check = check_figures(text, [source])
+    assert (check.missing, check.doubtful) == ([figure], [])
+
+
+def test_a_heading_gives_its_scale_to_the_passage():
+    assert ungrounded("$51.6 million", ["North: 51.6261", "Table 3: Sales in 2023 ($m)"]) == []
+
+
+def test_a_number_word_may_count_the_reports_items():
+    assert check_figures("The plan has four parts.", [], items=4).doubtful == ["four"]
+    assert check_figures("共有四个部分。", [], items=4).doubtful == ["四"]
+    for text in ("It has five parts.", "It took four years.", "Up four percent.", "Has 4 bugs."):
+        assert check_figures(text, [], items=4).missing
+
+
+@pytest.mark.parametrize(
+    ("expression", "result"),
+    [
+        ("(1,240 - 980) ÷ 1,240 × 100", "20.9677419355"),
+        ("980 * (1 + 5 / 100) ** 2", "1080.45"),
+        ("980 * 0.05", "49"),
+        ("980 − 1240", "-260"),
+        ("1240 * 10^9", "1240000000000"),
+    ],
+)
+def test_arithmetic_is_exact_and_plainly_spelled(expression, result):
+    assert evaluate(expression, ["From 980 to 1,240, then 5% a year."]) == result
+
+
+@pytest.mark.parametrize(
+    ("expression", "message"),
+    [
+        ("980 * 37", "do not hold 37"),
+        ("12 * 60", "no figure"),
+        ("980 / 0", "zero"),
+        ("980 ** 980 ** 980", "exponent|range"),
+        ("1e999999 + 980", "range"),
+        ("(-980) ** 0.5", "range"),
+        ("980" + " + 1" * 200, "longer"),
+        *(
+            (bad, "numbers")
+            for bad in ("", "abs(980)", "980 // 2", "980 +", "980 = 1", "...", "()")
+        ),
+    ],
+)
+def test_bad_arithmetic_is_refused_with_its_cause(expression, message):
+    with pytest.raises(ValueError, match=message):
+        evaluate(expression, ["980 units"])
+
+
+@quick
+@given(st.integers(1, 10**6), st.integers(1, 10**4), st.integers(0, 3))
+def test_any_honest_rounding_of_a_result_reaches_the_judge(top, bottom, places):
+    result = evaluate(f"{top} / {bottom}", None)
+    value = float(result)
+    for spelled in (f"{value:,.{places}f}", f"{value:.{places}f} million", f"{value:.{places}%}"):
+        assert check_figures(f"it is {spelled}", [result]).missing == []

@@ -67,12 +67,13 @@ def read_han(match: re.Match[str]) -> Figure | None:
         return Figure(*at, amounts=(Amount(share * 100 / whole, step, True),), hedged=whole < 100)
     value, step = han_value(match[0])
     if match["mixed"]:
-        return Figure(*at, amounts=(Amount(value, step),))
+        return Figure(*at, amounts=(Amount(value, step),), scaled=True)
     text, (start, end) = match.string, match.span()
     if value < 10 and re.match("成(?![为為功员本长立熟果不])", text[end : end + 2]):
         tenths = Amount(value * 10, Decimal(10), True)
         return Figure(text[start : end + 1], start, end + 1, amounts=(tenths,), hedged=True)
-    return Figure(*at, amounts=(Amount(value, step),), casual=_casual(match, value))
+    amounts = (Amount(value, step),)
+    return Figure(*at, amounts, casual=_casual(match, value), scaled=value >= 1000)
 
 
 def _casual(match: re.Match[str], value: Decimal) -> bool:

@@ -49,6 +49,11 @@ _PATTERNS = (
     rf"{_START}{_YEAR}[-/](?P<m>0[1-9]|1[0-2]){_END}",
     rf"{_START}(?P<m>0[1-9]|1[0-2])/{_YEAR}{_END}",
 )
+_FISCAL_YEAR = re.compile(
+    r"(?<![A-Za-z0-9])(?:(?:[1-4]Q|[12]H|Q[1-4]|H[12])?(?:FYE?|CY|fy)[ -]?['’]?|[1-4]Q|[12]H"
+    r"|(?:Q[1-4]|H[12]) ?['’])((?:19|20)?\d\d)(?:[-–/]((?:19|20)?\d\d))?[AEF]?"
+    rf"(?![A-Za-z]){_END}"
+)
 
 
 @cache
@@ -81,6 +86,15 @@ def read_date(match: re.Match[str]) -> Figure | None:
         years = (Figure(*at, amounts=(Amount(Decimal(y)),)) for y in (year, year + 1))
         return Figure(*at, days=days, parts=tuple(years))
     return Figure(*at, days=days)
+
+
+def fiscal_years(text: str) -> Iterator[Figure]:
+    """FY23, FY2022/23, 1Q23 and Q1'23, as the years that they name."""
+    for match in _FISCAL_YEAR.finditer(text):
+        years = [int(year) for year in match.groups() if year]
+        years = [year if year > 99 else year + (2000 if year < 70 else 1900) for year in years]
+        each = [Figure(match[0], *match.span(), (Amount(Decimal(year)),)) for year in years]
+        yield each[0] if len(each) == 1 else Figure(match[0], *match.span(), parts=tuple(each))
 
 
 def lone_months(text: str) -> Iterator[Figure]:

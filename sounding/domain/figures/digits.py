@@ -8,12 +8,18 @@ from sounding.domain.figures.words import PERCENT, SCALES
 
 _LETTERS = {"k": 10**3, "K": 10**3, "m": 10**6, "M": 10**6, "b": 10**9, "B": 10**9, "T": 10**12}
 _WORD_END = r"(?![^\W_\u2e80-\uffff])"
+_EXPONENT = r"[⁺⁻]?[⁰¹²³⁴-⁹]{1,3}|(?:\^|\*\*)(?:[-+–]?\d{1,3}|[({][-+–]?\d{1,3}[)}])"
+_RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻–", "0123456789+--", "^*(){}")
+POWER = (
+    r"(?<![\d.,×·⋅*])(?<![×x·⋅*] )(?<!\dx)"
+    rf"(?P<base>[1-9]\d{{0,2}})(?P<exponent>{_EXPONENT})(?!\.?\d)"
+)
 PATTERN = (
     r"(?P<digits>[1-9]\d{0,2}(?:[ '’]\d{3}(?!\d)){1,6}(?:[.,]\d+)?"
     r"|[1-9]\d{0,2}(?:,\d{3}(?!\d)){1,9}(?:\.\d+)?|[1-9]\d?(?:,\d\d){1,3},\d{3}(?!\d)"
     r"|[1-9]\d{0,2}(?:\.\d{3}){1,9},\d+|\d+(?:\.\d+)+|(?<!\d,)\d+,\d+(?![.,]?\d)|\d+"
     r"|(?<![\w.)\]%])\.\d+)"
-    rf"(?:(?:[eE]| ?[×x] ?10\^)(?P<power>[-+]?\d{{1,2}}){_WORD_END})?"
+    rf"(?:(?:[eE](?P<power>[-+]?\d{{1,2}})| ?[×x·⋅*] ?10(?P<tens>{_EXPONENT})){_WORD_END})?"
     rf"(?:(?P<scale>(?i:[ -]?(?:{'|'.join(SCALES)}){_WORD_END}){{1,2}})"
     rf"|(?P<letter>[{''.join(_LETTERS)}]){_WORD_END})?"
     rf"(?P<percent>(?i:{PERCENT}))?"
@@ -27,6 +33,18 @@ _NOT_A_NAME = re.compile(
 )
 
 
+def read_power(match: re.Match[str]) -> Figure:
+    """10⁻⁶ or 2^32. Another base than 10 may instead be a number with a footnote mark."""
+    base, exponent = Decimal(match["base"]), Decimal(match["exponent"].translate(_RAISED))
+    value = base**exponent
+    parts = tuple(
+        Figure(str(number), *match.span(), (Amount(number, Decimal(1)),))
+        for number in ((base, exponent) if base != 10 else ())
+    )
+    amount = Amount(value, min(value, Decimal(1)) / 10**6)
+    return Figure(match[0], *match.span(), (amount,), parts=parts, scaled=True)
+
+
 def read_digits(match: re.Match[str], commas: bool | None) -> Figure:
     """`commas` says whether the text's language writes decimal commas; None when unknown."""
     digits, at = match["digits"], (match[0], match.start(), match.end())
@@ -35,7 +53,7 @@ def read_digits(match: re.Match[str], commas: bool | None) -> Figure:
     spellings = _spellings(digits, commas)
     if not spellings:
         return Figure(*at, label=digits)
-    scale = Decimal(10) ** int(match["power"] or 0)
+    scale = Decimal(10) ** int((match["power"] or match["tens"] or "0").translate(_RAISED))
     for word in re.findall(r"\w+", match["scale"] or ""):
         scale *= SCALES.get(word.lower(), 1)
     scales = [scale * _LETTERS.get(match["letter"], 1)]
@@ -52,7 +70,8 @@ def read_digits(match: re.Match[str], commas: bool | None) -> Figure:
         amounts += (Amount(Decimal(year[1] + digits)),)
     named = _NAMED.search(before) and not _NOT_A_NAME.search(before)
     version = bare and named and len(spellings) == 1 and re.fullmatch(r"\d+\.\d+", digits)
-    return Figure(*at, amounts, label=digits if version else "", parts=_parts(match))
+    label = digits if version else ""
+    return Figure(*at, amounts, label=label, parts=_parts(match), scaled=scales[0] != 1)
 
 
 def _spellings(digits: str, commas: bool | None) -> list[str]:

@@ -2,7 +2,22 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
+from enum import IntEnum
 from typing import NamedTuple
+
+
+class Support(IntEnum):
+    """How far sources bear out a figure or a quoted phrase."""
+
+    MISSING = 0
+    DOUBTFUL = 1
+    HELD = 2
+
+
+class Unit(NamedTuple):
+    dimension: str
+    size: Decimal
+    """In the dimension's base unit."""
 
 
 class Amount(NamedTuple):
@@ -35,9 +50,25 @@ class Figure:
     """The separate figures that it may be instead: "12 345" in a table row."""
     casual: bool = False
     """Ordinary prose ("one of", "a third party"): it can ground a figure, and needs no ground."""
+    name: bool = False
+    """A name with digits in it, such as FTS5. It is casual too."""
+    unit: Unit | None = None
+    scaled: bool = False
+    """Its scale is stated: "5 million", "5×10⁶", or "5" under "($m)"."""
+    counts: bool = False
+    """A noun follows it, so it is no bare ratio: "0.5 acres"."""
     hedged: bool = False
+    bound: int = 0
+    """1 after "more than", -1 after "under"."""
     falling: bool = False
     """Words near it stand for a minus sign: "fell by 5%"."""
+
+    @property
+    def is_quantity(self) -> bool:
+        """As against a year, a date, a name or ordinary prose."""
+        if not self.amounts or self.casual or self.days:
+            return False
+        return bool(self.amounts[0].step) or abs(self.amounts[0].value) < 1800
 
     @property
     def value(self) -> float | None:

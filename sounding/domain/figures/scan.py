@@ -8,8 +8,10 @@ from decimal import Decimal
 from functools import lru_cache
 
 from sounding.domain.figures import chinese, digits
-from sounding.domain.figures.dates import date_finders, lone_months, read_date
+from sounding.domain.figures.dates import date_finders, fiscal_years, lone_months, read_date
 from sounding.domain.figures.figure import Amount, Figure
+from sounding.domain.figures.labels import find_names, find_row_numbers
+from sounding.domain.figures.units import POINTS, read_unit
 from sounding.domain.figures.words import fractions, number_words
 
 _SAME = str.maketrans(
@@ -25,6 +27,18 @@ _HEDGE = re.compile(
     r"(?i)(?:\b(?:about|around|roughly|nearly|almost|approx\w*\.?|some|over|under|than|close to"
     r"|circa|ca\.|estimated|etwa|rund|fast|knapp|über|environ|près de|casi|cerca de|unos)"
     r"|[~≈约約近超逾]|超过|将近) ?[$€£¥]?$"
+)
+_BOUND = re.compile(
+    r"(?i)(?P<negated>\bno[t]? |不)?(?:(?P<above>\b(?:(?:more|greater|higher|larger|longer) than"
+    r"|over|above|at least|exceed(?:s|ed|ing)?|in excess of|upwards of|mehr als|über|plus de"
+    r"|más de)|[>≥超逾]|超过|超過|[高大多]于|至少)|\b(?:(?:less|fewer|lower|smaller|shorter) than"
+    r"|under|below|weniger als|unter|moins de|menos de)|[<≤]|不到|不足|[低小少]于)"
+    r" ?(?:(?:US)?[$€£¥]|USD |EUR |GBP )?$"
+)
+_OR_MORE = re.compile(r"\+(?![\w(]| \d)| or more\b|[多余]|.?以上")
+_NOUN = re.compile(
+    r"[ -]?(?!(?:of|in|on|at|to|for|and|or|is|was|with|by|from|when|if|while|but|as|per)\b)"
+    r"[^\W\d_的和]"
 )
 _FALL = re.compile(
     r"(?i)\b(?:f[ae]ll|drop|declin|decreas|down|lower|less|fewer|los[st]|shr[aiu]nk|contract|reduc"
@@ -54,19 +68,24 @@ def scan(text: str) -> tuple[Figure, ...]:
         chars = list(rest)
         for figure in filter(None, more):
             found.append(figure)
-            if not figure.casual:
+            if figure.name or not figure.casual:
                 chars[figure.start : figure.end] = "\0" * (figure.end - figure.start)
         return "".join(chars)
 
     rest = clean
     if re.search(r"\d|月", rest):
+        rest = take(rest, fiscal_years(rest))
         for finder in date_finders():
             rest = take(rest, map(read_date, finder.finditer(rest)))
+        rest = take(rest, find_names(rest))
+        rest = take(rest, map(digits.read_power, re.finditer(digits.POWER, rest)))
     rest = take(rest, map(chinese.read_han, re.finditer(chinese.PATTERN, rest)))
     rest = take(rest, (digits.read_digits(m, commas) for m in re.finditer(digits.PATTERN, rest)))
     rest = take(rest, fractions(rest))
     found += [*number_words(rest, bool(commas)), *lone_months(rest), *_symbols(rest)]
     found.sort(key=lambda figure: (figure.start, figure.end))
+    rows = find_row_numbers(text)
+    found = [_with_unit(clean, f, is_row_number=f.start in rows) for f in found]
     for at in range(len(found) - 1):
         found[at] = _in_range(clean, found[at], found[at + 1])
     return tuple(_in_context(text, clean, figure) for figure in found)
@@ -87,12 +106,32 @@ def _writes_commas(text: str) -> bool | None:
 def _symbols(text: str) -> Iterator[Figure]:
     for match in re.finditer(_SYMBOLS, text):
         value = Decimal("".join(f"{unicodedata.numeric(char):g}" for char in match[0]))
-        yield Figure(match[0], *match.span(), (Amount(value),), casual=match[0] in "²³")
+        yield Figure(
+            match[0], *match.span(), (Amount(value),), casual=match[0].isdigit() and match[0] < "①"
+        )
+
+
+def _with_unit(text: str, figure: Figure, is_row_number: bool) -> Figure:
+    if is_row_number and not figure.days:
+        return replace(figure, casual=True)
+    if not figure.amounts or figure.name or figure.days:
+        return figure
+    unit = read_unit(text, figure.start, figure.end)
+    if unit and not figure.amounts[0].step:  # it looks like a year
+        if text.startswith(("s", " year"), figure.end):
+            return figure
+        figure = replace(figure, amounts=(figure.amounts[0]._replace(step=Decimal(1)),))
+    if figure.amounts[0].percent and unit != POINTS:
+        return figure
+    counts = _NOUN.match(text, figure.end) is not None
+    return replace(figure, unit=unit, counts=counts, label="" if unit else figure.label)
 
 
 def _in_range(text: str, low: Figure, high: Figure) -> Figure:
     """In "10 to 15%" and "3-5 million", the first figure takes the unit of the second."""
     if not (low.amounts and high.amounts and _RANGE.fullmatch(text, low.end, high.start)):
+        return low
+    if low.name or high.name:
         return low
     own, other = low.amounts[0], high.amounts[-1]
     if own.percent or own.step != own.step.min(1) or not own.step:
@@ -105,7 +144,14 @@ def _in_range(text: str, low: Figure, high: Figure) -> Figure:
     if not other.percent and (scale < 1000 or own.value > unscaled):
         return low
     shared = Amount(own.value * scale, own.step * scale, other.percent)
-    return replace(low, amounts=(shared, *low.amounts), label="", casual=False)
+    amounts, unit = (shared, *low.amounts), low.unit or high.unit
+    return replace(low, amounts=amounts, label="", casual=False, unit=unit, scaled=high.scaled)
+
+
+def _read_bound(text: str, start: int, end: int) -> int:
+    if words := _BOUND.search(text, max(start - 24, 0), start):
+        return 1 if bool(words["above"]) != bool(words["negated"]) else -1
+    return int(bool(_OR_MORE.match(text, end) or re.search("[多余]", text[start:end])))
 
 
 def _in_context(text: str, clean: str, figure: Figure) -> Figure:
@@ -115,11 +161,13 @@ def _in_context(text: str, clean: str, figure: Figure) -> Figure:
     hedged = _HEDGE.search(clean, max(start - 16, 0), start) or re.search(
         "[多余]|左右", clean[start : end + 2]
     )
+    bound = _read_bound(clean, start, end)
     return replace(
         figure,
+        bound=bound,
         text=text[start:end],
         start=start,
         amounts=amounts,
-        hedged=figure.hedged or bool(hedged),
+        hedged=figure.hedged or bool(hedged or bound),
         falling=_FALL.search(clean, max(start - 48, 0), end + 24) is not None,
     )

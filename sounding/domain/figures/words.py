@@ -29,8 +29,8 @@ SCALES = {
     for word in words.split()
 }
 PERCENT = (
-    r" ?%|[ -](?:per ?cent(?:age[ -]points?)?|pct|pp|prozent\w*|pour ?cent|por ?ci?ento|procent"
-    r"|процент\w*)\b| ?[个個]?百分[点點]|パーセント"
+    r" ?%(?:[ -]?points?\b)?|pp\b|[ -](?:per ?cent(?:age[ -]points?)?|pct|pp|ppt"
+    r"|prozent\w*|pour ?cent|por ?ci?ento|procent|процент\w*)\b| ?[个個]?百分[点點]|パーセント"
 )
 _ENGLISH = {
     **_counted("zero one two three four five six seven eight nine ten eleven twelve", 0),
@@ -179,4 +179,4 @@ def _read(
         known = re.search(_KNOWN, text[max(start - 8, 0) : start])
         casual = value < 2 or first in _ORDINALS or known is not None
     amount = Amount(value, step, percent is not None)
-    yield Figure(text[start:end], start, end, (amount,), casual=casual)
+    yield Figure(text[start:end], start, end, (amount,), casual=casual, scaled=value >= 1000)
