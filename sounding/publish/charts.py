@@ -165,7 +165,9 @@ def _label_categories(axes: Axes, chart: Chart, sideways: bool, room: int) -> No
     """Every label if there is room, and otherwise every nth."""
     count = len(chart.labels)
     if sideways:
-        axes.set_yticks(range(count), [textwrap.fill(label, room // 3) for label in chart.labels])
+        axes.set_yticks(
+            range(count), [textwrap.fill(label, max(room // 3, 18)) for label in chart.labels]
+        )
         axes.invert_yaxis()
         return
     longest = max(len(word) for label in chart.labels for word in (*label.split(), ""))
