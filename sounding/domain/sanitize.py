@@ -1,9 +1,10 @@
-"""Text typed by a model, made plain: no address, markup or citation mark survives."""
+"""Turns a model's text into plain text, without invented addresses, markup or citation marks."""
 
 import html
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
+from functools import cache
 
 from sounding.domain.report import Style
 
@@ -90,6 +91,11 @@ _RECEIVERS = [
     "javax",
     "System",
 ]
+_BEFORE_A_VALUE = (
+    r"(?i)(?:\b(?:of|is|are|was|were|be|to|within|over|as|returns?|gives?|yields?|prints?)|[=∈:为是]"
+    r"|(?:\b(?:interval|range|array|list|vector|tuple|shape|bounds?|index|indices|CI|IQR|value|size)"
+    r"(?:e?s)?\b|区间|范围|数组|列表)[^.。\[]{0,24}) ?$"
+)
 
 
 def parse_inline(text: str, sources: Sequence[str] = ()) -> tuple[str, tuple[Style, ...]]:
@@ -127,7 +133,7 @@ def parse_inline(text: str, sources: Sequence[str] = ()) -> tuple[str, tuple[Sty
         clean = plain
         for start, end in reversed(spans):
             clean = clean[:start] + _GONE + clean[end:]
-        clean = _mended(clean)
+        clean = _close_gaps(clean)
         styles, plain = _move_styles(styles, plain, clean), clean
         code = [style for style in styles if style.kind == "code"]
     return plain, tuple(sorted(styles, key=lambda s: (s.start, -s.end, s.kind)))
@@ -187,71 +193,117 @@ def _find_addresses(
     spans = []
     for pattern in (_ADDRESS, _EMAIL, _HOST):
         for match in re.finditer(pattern, text):
-            in_code = any(start <= match.start() and match.end() <= end + 1 for start, end in code)
-            if pattern == _HOST and not (_is_host(match) and not (in_code and _is_name(match))):
+            in_code = any(start <= match.start() < end for start, end in code)
+            if pattern == _HOST and (not _is_host(match) or (in_code and _is_attribute(match))):
                 continue
-            address = re.split("[`'\"]", match[0])[0].rstrip(".,;:!?’*_)]")
+            address = _trim_address(match[0])
             start, end = match.start(), match.start() + len(address)
             text = text[:start] + _GONE * len(address) + text[end:]
-            if address and not any(address in source for source in sources):
+            if address and not _holds_address(sources, address):
                 spans.append((start, end))
     return sorted(spans)
 
 
-def _is_name(match: re.Match[str]) -> bool:
+def _is_attribute(match: re.Match[str]) -> bool:
+    """In code, `request.app` is a name, while "host.app" in quotes and host.com are hosts."""
     quoted = match.string[match.start() - 1 : match.start()] in ("'", '"')
-    if match[0].partition(".")[0] in _RECEIVERS:
-        return True
     return not (quoted or match["path"] or match[0].endswith((".com", ".org", ".edu", ".gov")))
+
+
+def _trim_address(address: str) -> str:
+    """Without the quotes and punctuation that follow it."""
+    address = re.split("[`'\"]", address)[0]
+    kept = len(address.rstrip(".,;:!?’*_)]"))
+    unclosed = address.count("(", 0, kept) > address.count(")", 0, kept)
+    return address[: kept + (unclosed and address.startswith(")", kept))]
+
+
+def _holds_address(sources: Sequence[str], address: str) -> bool:
+    """Whether a source has this whole address, and not merely a longer one that contains it."""
+    if re.search(r"[^:/]/.", address):
+        pattern = rf"{re.escape(address.rstrip('/'))}/?(?![\w/%~=&+-]|[.?]\w)"
+    else:
+        pattern = rf"(?i:{re.escape(address.rstrip('/'))})(?![\w-]|\.\w)"
+    whole = re.compile(rf"(?<![\w+-]){pattern}", re.ASCII)
+    return any(map(whole.search, sources))
 
 
 def sanitize(text: str, sources: Sequence[str] = ()) -> str:
     """`text` on one line, without addresses, links, markup, citation marks or hidden characters.
 
-    A bare name (Booking.com), a literal tag (<div>) or an author with a year stays if a source
-    has the name.
+    What `sources` hold word for word is content and stays, unless it is a footnote mark of theirs.
     """
     for _ in range(_MAX_PASSES):
-        text, before = _once(text, sources), text
+        text, before = _strip_once(text, sources), text
         if text == before:
             return text
     # Removing markup keeps revealing more, so it was nested on purpose: keep only the words.
     return " ".join(re.findall(r"[^\W_⁰¹²³⁴-⁹]+", text))
 
 
-def _once(text: str, sources: Sequence[str]) -> str:
-    known: dict[str, bool] = {}
+def _strip_once(text: str, sources: Sequence[str]) -> str:
+    @cache
+    def is_held(piece: str) -> bool:
+        edge = "(?<![A-Za-z0-9-])" if piece[0].isalnum() else ""
+        spaced = r"\s*".join(map(re.escape, piece.replace(",", ", ").split()))
+        return any(map(re.compile(edge + spaced, re.IGNORECASE).search, sources))
 
-    def sourced(piece: str) -> bool:
-        if piece not in known:
-            whole = re.compile(rf"(?<![A-Za-z0-9-]){re.escape(piece)}", re.IGNORECASE)
-            find = whole.search if piece[0].isalnum() else lambda source: piece in source
-            known[piece] = any(find(source) for source in sources)
-        return known[piece]
+    def strip(pattern: str, remove: Callable[[re.Match[str]], str]) -> str:
+        return re.sub(pattern, lambda m: m[0] if is_held(m[0]) else remove(m), text)
 
-    text = re.sub(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|\w{2,8});", _entity, text)
+    def strip_address(match: re.Match[str]) -> str:
+        held = _holds_address(sources, _trim_address(match[0]))
+        return match[0] if held else _remove_address(match)
+
+    def strip_mark(mark: re.Match[str]) -> str:
+        word = re.search(r"(?a)[\w)]{0,20}$", _text_before(mark))
+        held = is_held((word[0] if word else "") + mark[0]) and not _is_footnote(mark)
+        return mark[0] if held or _is_notation(mark) or _is_index(mark) else _GONE
+
+    text = strip(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|\w{2,8});", lambda m: html.unescape(m[0]))
     text = re.sub(r"(?m)^[ \t]*(?:#{1,6}[ \t]+|```\w*$)", "", re.sub(_INVISIBLE, "", text))
     text = " ".join(text.replace("`", "").split())
-    text = re.sub(_HIDDEN, _GONE, text)
+    text = strip(_HIDDEN, lambda _: _GONE)
     text = re.sub(_IMAGE, _GONE, text)
-    text = re.sub(_LINK, _label, text)
-    text = re.sub(_TAG, lambda m: m[0] if not m[3] and sourced(m[0]) else _tag(m), text)
-    text = re.sub(_ADDRESS, _address, text)
-    text = re.sub(_EMAIL, _GONE, text)
-    text = re.sub(_HOST, lambda m: _host(m, not m["path"] and _is_host(m) and sourced(m[0])), text)
-    text = re.sub(_MARK, lambda m: m[0] if _is_notation(m) or _is_index(m) else _GONE, text)
-    text = re.sub(_AUTHOR_YEAR, lambda m: m[0] if all(map(sourced, _names(m))) else _GONE, text)
+    text = re.sub(_LINK, lambda m: m[0] if "/" not in m[2] and is_held(m[0]) else _label(m), text)
+    text = strip(_TAG, _tag)
+    text = re.sub(_ADDRESS, strip_address, text)
+    text = re.sub(_EMAIL, strip_address, text)
+    text = re.sub(_HOST, lambda m: strip_address(m) if _is_host(m) else m[0], text)
+    text = re.sub(_MARK, strip_mark, text)
+    text = re.sub(_AUTHOR_YEAR, lambda m: m[0] if all(map(is_held, _names(m))) else _GONE, text)
     for emphasis in _EMPHASIS:
-        text = re.sub(emphasis, r"\2", text)
-    return _mended(text)
+        text = strip(emphasis, lambda m: m[2])
+    return _close_gaps(text)
+
+
+def _text_before(mark: re.Match[str]) -> str:
+    return mark.string[max(mark.start() - 60, 0) : mark.start()]
+
+
+def _is_footnote(mark: re.Match[str]) -> bool:
+    """Whether a mark stands where a citation would, as against a power, an index or a value."""
+    before = _text_before(mark)
+    if re.search(r"[.!?。！？”\"] ?$", before):
+        return True
+    if mark[0][0] in "⁰¹²³⁴⁵⁶⁷⁸⁹":
+        return (
+            mark[0] not in "²³" and re.search(r"(?:[a-z]{4}|\b\d{4}|[,;:，])$", before) is not None
+        )
+    if mark[0][0] in "(（":
+        return False
+    numbers = [int(number) for number in re.findall(r"\d+", mark[0])]
+    if not re.fullmatch(r"\[[\d ,;，–-]+\]", mark[0]):
+        return not re.fullmatch(r"\[\^[^\]]*-[^\]]*\]", mark[0])  # [^a-z] is a pattern
+    if 0 in numbers or numbers != sorted(set(numbers)) or re.search(_BEFORE_A_VALUE, before):
+        return False
+    if len(numbers) == 1:
+        return not re.search(r"\b(?:[A-Za-z]\w?|\w*[\d_]\w*[a-z])$|[a-z]\[\d+\]$", before)
+    return re.match(r" ?(?:[.,;。，；\[]|$)", mark.string[mark.end() : mark.end() + 2]) is not None
 
 
 def _names(citation: re.Match[str]) -> list[str]:
     return re.findall(_SURNAME, citation[0])
-
-
-def _entity(match: re.Match[str]) -> str:
-    return html.unescape(match[0])
 
 
 def _label(link: re.Match[str]) -> str:
@@ -272,7 +324,7 @@ def _tag(tag: re.Match[str]) -> str:
     return " " if name.lower() in ("br", "p", "div", "li", "td") else _GONE
 
 
-def _address(match: re.Match[str]) -> str:
+def _remove_address(match: re.Match[str]) -> str:
     """What follows an address: the punctuation that ends its sentence or closes its bracket."""
     address = match[0]
     kept = len(address.rstrip(".,;:!?'’*_)]"))
@@ -283,16 +335,14 @@ def _address(match: re.Match[str]) -> str:
 def _is_host(match: re.Match[str]) -> bool:
     host = match[0].removesuffix(match["path"] or "")
     ending = host.rpartition(".")[2]
+    if not match["path"] and host.partition(".")[0] in _RECEIVERS and ending != "com":
+        return False
     if match["path"] and re.fullmatch("[a-z]{2,24}", ending) and ending not in _FILES.split():
         path = match["path"].rstrip(".")
         return "." not in path or path.count("/") > 1 or ending in _DOMAINS.split()
     if match.string.startswith(("(", "_"), match.end()):
         return False  # logger.info(...)
     return ending in _DOMAINS.split() or (ending in ("COM", "ORG", "GOV", "EDU") and host.isupper())
-
-
-def _host(match: re.Match[str], sourced: bool) -> str:
-    return _address(match) if _is_host(match) and not sourced else match[0]
 
 
 def _is_notation(mark: re.Match[str]) -> bool:
@@ -319,7 +369,7 @@ def _is_index(mark: re.Match[str]) -> bool:
     return bool(code) or name[0] in ("args", "argv", "items", "row", "arr")
 
 
-def _mended(text: str) -> str:
+def _close_gaps(text: str) -> str:
     text = re.sub(r"\0(?:[ ,;，、]{0,3}\0)+", _GONE, " ".join(text.split()))
     lead = r"(?:(?i:see|see also|sources?|at|via|from|doi|url|link|来源|参见|见)[:：]? ?)?"
     text = re.sub(rf"[(（\[<]{lead} ?\0 ?[)）\]>]", _GONE, text)

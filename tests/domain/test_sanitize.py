@@ -2,7 +2,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sounding.domain.sanitize import sanitize
+from sounding.domain.sanitize import (
+    invented_addresses,
+    parse_inline,
+    sanitize,
+    sanitize_code,
+    with_markup,
+)
 
 PIECES = [
     *"[]()<>*_`!#&;.,/:@ \n\u202e\ud800²a1",
@@ -61,11 +67,12 @@ def test_technical_text_survives(text):
     assert sanitize(text) == text
 
 
-def test_a_source_vouches_for_a_name_or_tag_but_never_an_address():
+def test_a_source_vouches_for_a_name_tag_or_whole_address():
     sources = ["Booking.com wraps https://booking.com/x in a <div>."]
     assert sanitize("Booking.com uses <div>.", sources) == "Booking.com uses <div>."
     assert sanitize("Booking.com uses <div> tags.") == "uses tags."
-    assert sanitize("At https://booking.com/x or booking.com/x or king.com", sources) == "At or or"
+    assert sanitize("At https://booking.com/x.", sources) == "At https://booking.com/x."
+    assert sanitize("At https://booking.com/xy or booking.co or king.com", sources) == "At or or"
 
 
 def test_an_author_and_year_stay_only_if_a_source_names_the_author():
@@ -89,3 +96,60 @@ def test_plain_is_idempotent_on_one_line_and_free_of_addresses(text):
 def test_an_unclosed_list_of_places_is_read_without_backtracking():
     text = "[" + "1, p. 1-1-1-1-1, " * 30 + "and so on"
     assert sanitize(text) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "There are 256³² keys.",
+        "It binds Fe³⁺ and SO₄²⁻ over 12 mi², or (a+b)².",
+        "It has an interval of [12, 18].",
+        "It returns [1, 2, 3] for the shape [3, 224, 224].",
+        "Allow 192.168.0.0/16 and 10.0.0.0/8.",
+        "Write to ops@a.example or see https://a.example/x_(y).",
+        'Type &amp; in <a href="x">, and match [^a-z].',
+    ],
+)
+def test_what_a_source_holds_is_never_stripped(text):
+    assert sanitize(text, [f"Before. {text} After."]) == text
+    assert sanitize(text, ["Something else."]) != text
+
+
+@pytest.mark.parametrize("mark", [".[12]", " [12].", "[12].", " [3, 4].", ".¹²", "¹²."])
+def test_a_sources_own_footnote_mark_is_removed(mark):
+    assert sanitize(f"It grew{mark}", [f"It grew{mark}"]) == "It grew."
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "Use **`a[1]` now**, not `<div>`, `*args`, `__init__` or `x ** 2`.",
+        "**Note:** call `self.app` and `` a`b ``.",
+        "这是**重点**内容。",
+    ],
+)
+def test_inline_styles_survive_a_round_trip(typed):
+    text, styles = parse_inline(typed, [])
+    assert styles
+    assert with_markup(text, styles) == typed
+
+
+def test_styles_keep_their_words_when_marks_and_addresses_go():
+    text, styles = parse_inline("It [1] is **fast [2]**: `get http://a.example/x now` *ok*", [])
+    assert text == "It is fast: get now ok"
+    assert [(text[s.start : s.end], s.kind) for s in styles] == [
+        ("fast", "bold"),
+        ("get now", "code"),
+    ]
+    assert "fake.com" not in parse_inline("See `fake`.com or fake**.com** now", [])[0]
+
+
+def test_invented_addresses_are_found_in_prose_and_code():
+    code = 'os.path.me\nasyncio.run(self.app, logger.info)\nget("https://a.example/x", "b.io")'
+    assert invented_addresses(code, []) == ["https://a.example/x", "b.io"]
+    assert invented_addresses(code, ["See https://a.example/x, on b.io."]) == []
+    assert invented_addresses("Ask b@c.org of d.com about self.app.", []) == ["b@c.org", "d.com"]
+
+
+def test_a_listing_keeps_its_lines_and_loses_its_fence():
+    assert sanitize_code("```py\r\nif a:\r\n\tb[1]\u202e\n\n  c\n```\n") == "if a:\n\tb[1]\n\n  c"
