@@ -2,7 +2,7 @@
 
 import asyncio
 import shutil
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +17,7 @@ from sounding.domain.base import digest
 from sounding.domain.errors import InputError, SoundingError
 from sounding.domain.run import Run, checked_run_id
 from sounding.domain.settings import Settings
-from sounding.home import home, reports_folder, uploads_folder
+from sounding.home import create_folder, home, reports_folder, uploads_prefix, uploads_root
 from sounding.storage.database import Storage, open_storage, postgres
 from sounding.storage.record import RUNS, find_run, items, namespace, unwrap
 from sounding.tools.index import index_folder
@@ -123,7 +123,7 @@ def header_of(item: Item) -> Run:
 def lock_run(run_id: str, wait: float = 0.2) -> Iterator[None]:
     """Keep other processes off a run, on any machine. The system lets go if this one dies."""
     database, name = postgres(), digest(run_id)[:24]
-    lock = FileLock(home() / "locks" / name, timeout=wait, thread_local=False)
+    lock = FileLock(create_folder(home() / "locks") / name, timeout=wait, thread_local=False)
     with ExitStack() as stack:
         try:
             stack.enter_context(database.locked(name, wait) if database else lock)
@@ -152,13 +152,29 @@ async def remove(storage: Storage, run_id: str) -> None:
             raise unknown(run_id)
         run = header_of(item)
         await delete(storage, run)
-        for owner in ("http", "mcp"):
-            await storage.store.adelete((*TICKETS, owner), run_id)
-        await asyncio.to_thread(_remove_uploads, run)
+        await remove_remains(storage, run_id, run.settings.docs)
 
 
-def _remove_uploads(run: Run) -> None:
-    if (uploads := uploads_folder(run.id)).exists():
-        for folder in (index_folder([Path(path) for path in run.settings.docs]), uploads):
-            with suppress(FileNotFoundError):
-                shutil.rmtree(folder)
+async def remove_remains(storage: Storage, run_id: str, docs: Sequence[str]) -> None:
+    """Remove a deleted run's ticket, and its uploads unless a follow-up still reads them."""
+    store = storage.store
+    in_use = [set(header_of(item).settings.docs) async for item in items(store, RUNS)]
+    for queue in ((*TICKETS, "http"), (*TICKETS, "mcp")):
+        await store.adelete(queue, run_id)
+        async for item in items(store, queue):
+            with suppress(SoundingError):
+                in_use.append(set(unwrap(item)["settings"]["docs"]))
+    await asyncio.to_thread(_remove_uploads, run_id, set(docs), in_use)
+    await asyncio.to_thread(storage.compact)
+
+
+def _remove_uploads(run_id: str, docs: set[str], in_use: Sequence[set[str]]) -> None:
+    root = uploads_root()
+    uploads = {path for path in map(Path, docs) if path.parent == root}
+    uploads.update(root.glob(f"{uploads_prefix(run_id)}*"))
+    unused = [path for path in uploads if not any(str(path) in others for others in in_use)]
+    if uploads and docs not in in_use:
+        unused.append(index_folder([Path(path) for path in docs]))
+    for folder in unused:
+        with suppress(FileNotFoundError):
+            shutil.rmtree(folder)

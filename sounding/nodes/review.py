@@ -54,9 +54,11 @@ async def review(state: State, step: Step) -> Next:
             return Command(update={"reviews": reviews, "request": request}, goto="review")
         step.emit("spec", spec=(key := await step.save(edited)))
         typed = [title for title in _titles(edited) if title not in _titles(spec)]
-        return Command(
-            update={**update, "spec": key, "brief": await _said(step, typed)}, goto="rubrics"
-        )
+        words = str(answer.get("feedback") or "").strip()
+        update |= {"spec": key, "brief": await _said(step, [*typed, *filter(None, [words])])}
+        if words:
+            return Command(update={**update, "findings": [words]}, goto="spec_reviser")
+        return Command(update=update, goto="rubrics")
     if isinstance(answer, dict):
         answer = (
             answer.get("feedback")

@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 COOKIE = "sounding"
 MAX_BODY = 1_000_000
-UPLOAD_PATH = "/runs/upload"
+_UPLOAD_PATHS = ("/runs/upload", "/runs/upload/check")
 _PUBLIC = ("/", "/health")
 
 
@@ -36,7 +36,7 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         app = self._app
         if scope["type"] == "http":
-            limit = self._max_upload if scope["path"] == UPLOAD_PATH else MAX_BODY
+            limit = self._max_upload if scope["path"] in _UPLOAD_PATHS else MAX_BODY
             app = self._refusal(HTTPConnection(scope), limit) or RequestBodyLimitMiddleware(
                 app, limit
             )

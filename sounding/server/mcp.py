@@ -91,6 +91,6 @@ def create_server(service: RunService) -> FastMCP[None]:
     @server.tool(annotations=_READS)
     async def list_runs() -> dict[str, Any]:
         """The fifty newest runs."""
-        return {"runs": [summary.model_dump() for summary in (await service.listing())[:50]]}
+        return {"runs": [summary.model_dump() for summary in await service.listing(limit=50)]}
 
     return server

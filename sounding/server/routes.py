@@ -2,15 +2,17 @@
 
 import asyncio
 import json
+import re
 from collections.abc import AsyncIterator
 from typing import Annotated, Any
 from urllib.parse import quote
 
-from fastapi import APIRouter, Depends, Form, Request, Response, UploadFile
+from fastapi import APIRouter, Depends, Form, Query, Request, Response, UploadFile
 from pydantic import BaseModel, ConfigDict, Field, Json
 from sse_starlette import EventSourceResponse
 
 from sounding import publish
+from sounding.server import uploads
 from sounding.server.errors import NotFoundError
 from sounding.server.jobs import Job
 from sounding.server.service import RunService
@@ -25,6 +27,7 @@ _MEDIA_TYPES = {
     "pdf": "application/pdf",
     "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
 }
+_LONGEST_NAME = 60
 
 router = APIRouter(prefix="/runs", tags=["runs"])
 
@@ -45,6 +48,9 @@ class Answer(BaseModel):
     answer: str | dict[str, Any] = Field(
         description='Words, "approve", or {"spec": …} with the edited plan.'
     )
+    request_id: str | None = Field(
+        default=None, description="The run's `request_id`. An answer to an earlier one is refused."
+    )
 
 
 async def _service(request: Request) -> RunService:
@@ -52,24 +58,29 @@ async def _service(request: Request) -> RunService:
     return service
 
 
-TheDesk = Annotated[RunService, Depends(_service)]
+Service = Annotated[RunService, Depends(_service)]
 
 
 @router.get("")
-async def list_runs(service: TheDesk) -> list[Summary]:
-    """Every run, newest first."""
-    return await service.listing()
+async def list_runs(
+    service: Service,
+    q: Annotated[str, Query(max_length=500)] = "",
+    offset: Annotated[int, Query(ge=0)] = 0,
+    limit: Annotated[int | None, Query(ge=1)] = None,
+) -> list[Summary]:
+    """Runs, newest first. `q` keeps those whose question holds all of its words."""
+    return await service.listing(q, offset, limit)
 
 
 @router.post("", status_code=202)
-async def start(service: TheDesk, body: Question) -> View:
+async def start(service: Service, body: Question) -> View:
     """Start a run, and return at once."""
     return await _accepted(service, await service.start(body.question, body.settings))
 
 
 @router.post("/upload", status_code=202)
 async def start_with_files(
-    service: TheDesk,
+    service: Service,
     question: Annotated[str, Form()],
     files: list[UploadFile],
     settings: Annotated[Json[dict[str, Any]] | None, Form()] = None,
@@ -79,13 +90,19 @@ async def start_with_files(
     return await _accepted(service, await service.start(question, settings or {}, uploads))
 
 
+@router.post("/upload/check")
+async def check_file(file: UploadFile) -> uploads.Check:
+    """Whether a document can be read, before any run is started on it."""
+    return await asyncio.to_thread(uploads.check, (file.filename or "", file.file))
+
+
 @router.get("/{run_id}")
-async def view(service: TheDesk, run_id: str) -> View:
+async def view(service: Service, run_id: str) -> View:
     return await service.view(run_id)
 
 
 @router.get("/{run_id}/events")
-async def follow(service: TheDesk, run_id: str) -> EventSourceResponse:
+async def follow(service: Service, run_id: str) -> EventSourceResponse:
     """A `progress` event for all news since work last began, then `end` with the run."""
     await service.view(run_id)
 
@@ -100,38 +117,38 @@ async def follow(service: TheDesk, run_id: str) -> EventSourceResponse:
 
 
 @router.post("/{run_id}/answer", status_code=202)
-async def answer(service: TheDesk, run_id: str, body: Answer) -> View:
+async def answer(service: Service, run_id: str, body: Answer) -> View:
     """Answer a run that needs input."""
-    return await _accepted(service, await service.answer(run_id, body.answer))
+    return await _accepted(service, await service.answer(run_id, body.answer, body.request_id))
 
 
 @router.post("/{run_id}/cancel")
-async def cancel(service: TheDesk, run_id: str) -> View:
+async def cancel(service: Service, run_id: str) -> View:
     """Stop a run. What it has done is kept."""
     await service.cancel(run_id)
     return await service.view(run_id)
 
 
 @router.post("/{run_id}/resume", status_code=202)
-async def resume(service: TheDesk, run_id: str, body: Changes | None = None) -> View:
+async def resume(service: Service, run_id: str, body: Changes | None = None) -> View:
     """Finish a stopped run, or retry what a partial one lost."""
     return await _accepted(service, await service.resume(run_id, body.settings if body else {}))
 
 
 @router.post("/{run_id}/follow-up", status_code=202)
-async def follow_up(service: TheDesk, run_id: str, body: Question) -> View:
+async def follow_up(service: Service, run_id: str, body: Question) -> View:
     """Start a run that builds on a finished one."""
     return await _accepted(service, await service.follow_up(run_id, body.question, body.settings))
 
 
 @router.delete("/{run_id}", status_code=204)
-async def delete(service: TheDesk, run_id: str) -> None:
+async def delete(service: Service, run_id: str) -> None:
     """Remove a run and its uploads."""
     await service.delete(run_id)
 
 
 @router.get("/{run_id}/{file}")
-async def download(service: TheDesk, run_id: str, file: str, context: bool = False) -> Response:
+async def download(service: Service, run_id: str, file: str, context: bool = False) -> Response:
     """One export of the report, such as report.html or report.pdf, fit to hand on.
 
     With `context`, report.html is the owner's page, which holds the text of private sources.
@@ -146,11 +163,19 @@ async def download(service: TheDesk, run_id: str, file: str, context: bool = Fal
         content = await asyncio.to_thread(publish.render_for_owner, report, texts, earlier)
     else:
         content = await asyncio.to_thread(publish.render, report, formats[file])
+    name = quote(_download_name(report.title or run_id, file), safe="")
     headers = {
+        "Content-Disposition": f"inline; filename*=UTF-8''{name}",
         "X-Content-Type-Options": "nosniff",
         "Content-Security-Policy": "frame-ancestors 'self'",
     }
     return Response(content, headers=headers, media_type=_MEDIA_TYPES.get(formats[file]))
+
+
+def _download_name(title: str, file: str) -> str:
+    """The title's words, with the suffix of a file such as report.csl.json."""
+    stem = re.sub(r"[\W_]+", "-", title)[:_LONGEST_NAME].strip("-")
+    return file.replace("report", stem or "report", 1)
 
 
 async def _accepted(service: RunService, job: Job) -> View:

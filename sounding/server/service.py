@@ -32,7 +32,7 @@ _MAX_ANSWER = 200_000
 
 
 @dataclass(frozen=True)
-class _Case:
+class _KnownRun:
     """What is known of one run. It has no Run until its job has begun."""
 
     summary: Summary
@@ -68,7 +68,7 @@ class RunService:
             if ticket.status != "open" or not self.permissions.covers(_settings(ticket)):
                 continue
             try:
-                if (await self._case(ticket.run_id)).summary.status == "running":
+                if (await self._require(ticket.run_id)).summary.status == "running":
                     continue
                 changes = self.permissions.regrant(_settings(ticket), {})
             except SoundingError as error:
@@ -104,75 +104,95 @@ class RunService:
         if not isinstance(interactive := values.pop("interactive", False), bool):
             raise InputError("`interactive` must be true or false.")
         async with self._deciding:
-            case = await self._case(parent, "followed up", ("complete", "partial"))
-            changes = self.permissions.regrant(case.settings, values)
+            found = await self._require(parent, "followed up", ("complete", "partial"))
+            changes = self.permissions.regrant(found.settings, values)
             own = {"interactive": interactive, "profile": self.permissions.defaults.profile}
-            settings = case.settings.model_dump() | own
+            settings = found.settings.model_dump() | own
             fields: dict[str, Any] = {"settings": settings, "changes": changes, "parent": parent}
             return await self._begin(
                 Ticket(run_id=new_run_id(), question=asked, started=_now(), **fields)
             )
 
-    async def answer(self, run_id: str, answer: Any) -> Job:
+    async def answer(self, run_id: str, answer: Any, request_id: str | None = None) -> Job:
         _require_text(answer)
         async with self._deciding:
-            case = await self._case(run_id, "answered", ("needs_input",))
-            answers = digest((await self._state(case)).get("request"))
-            return await self._again(case, {}, answer=answer or "", answers=answers)
+            found = await self._require(run_id, "answered", ("needs_input",))
+            answers = digest((await self._state(found)).get("request"))
+            if request_id not in (None, answers):
+                raise ConflictError(f"Run {run_id} has moved on, and asks something else now.")
+            return await self._again(found, {}, answer=answer or "", answers=answers)
 
     async def resume(self, run_id: str, requested: Mapping[str, Any]) -> Job:
         async with self._deciding:
             statuses = ("partial", "failed", "cancelled", "stopped")
-            return await self._again(await self._case(run_id, "resumed", statuses), requested)
+            return await self._again(await self._require(run_id, "resumed", statuses), requested)
 
     async def cancel(self, run_id: str) -> None:
         if not (job := self.jobs.active.get(run_id)):
-            status = (await self._case(run_id)).summary.status
+            status = (await self._require(run_id)).summary.status
             raise ConflictError(f"Run {run_id} is not at work on this server: it is {status}.")
         await self.jobs.cancel(job)
 
     async def delete(self, run_id: str) -> None:
         async with self._deciding:
-            case = await self._case(run_id)
-            if case.summary.status in ("queued", "running"):
+            found = await self._require(run_id)
+            if found.summary.status in ("queued", "running"):
                 raise ConflictError(f"Run {run_id} is at work. Cancel it first.")
-            if case.run:
+            if found.run:
                 await stored.remove(self._storage, run_id)
-            await self._tickets.drop(run_id)
-            await asyncio.to_thread(uploads.discard, run_id)
+            else:
+                await stored.remove_remains(self._storage, run_id, found.settings.docs)
 
-    async def listing(self) -> list[Summary]:
-        """Newest first. A run that cannot be opened costs no other its place."""
-        ids = [item.key async for item in items(self._storage.store, RUNS)]
-        ids += [ticket.run_id for ticket in await self._tickets.every()]
+    async def listing(
+        self, query: str = "", offset: int = 0, limit: int | None = None
+    ) -> list[Summary]:
+        """Newest first: the runs whose question or id holds every word of `query`.
+
+        Only a page's runs are opened, and one that cannot be costs no other its place.
+        """
+        known = {
+            t.run_id: (t.started, t.question, _settings(t)) for t in await self._tickets.every()
+        }
+        async for item in items(self._storage.store, RUNS):
+            if (run := stored.header_of(item)).started:
+                known[run.id] = (run.started, run.follow_up or run.question, run.settings)
+        words = query.casefold().split()
+        matches = [
+            (started, run_id)
+            for run_id, (started, question, settings) in known.items()
+            if all(word in f"{question} {run_id}".casefold() for word in words)
+            and self.permissions.covers(settings)
+        ]
         summaries = []
-        for run_id in dict.fromkeys(ids):
+        for _, run_id in sorted(matches, reverse=True)[offset:][:limit]:
             with suppress(SoundingError, ValidationError):
-                summaries.append((await self._case(run_id)).summary)
-        return sorted(summaries, key=lambda summary: summary.started, reverse=True)
+                summaries.append((await self._require(run_id)).summary)
+        return summaries
 
     async def view(self, run_id: str) -> View:
-        case, job = await self._case(run_id), self.jobs.active.get(run_id)
-        status, state = case.summary.status, await self._state(case)
+        found, job = await self._require(run_id), self.jobs.active.get(run_id)
+        status, state = found.summary.status, await self._state(found)
         record = Record(self._storage.store, run_id)
+        request = state["request"] if status == "needs_input" else {}
         return View(
-            **case.summary.model_dump(),
+            **found.summary.model_dump(),
             stage=job.stage if job else "",
             tokens=job.tokens if job else 0,
-            request=state["request"] if status == "needs_input" else {},
-            error=case.ticket.error if case.ticket and status == "failed" else "",
+            request=_with_unapplied_edits(request, found.ticket),
+            request_id=digest(request) if request else "",
+            error=found.ticket.error if found.ticket and status == "failed" else "",
             markdown=state["markdown"] if status in stored.FINAL else "",
             tasks=await tasks_in(state, record),
             units=await units_in(state, record),
         )
 
     async def report(self, run_id: str) -> Report:
-        state = await self._state(await self._case(run_id, "read", stored.FINAL))
+        state = await self._state(await self._require(run_id, "read", stored.FINAL))
         return await Record(self._storage.store, run_id).load(Report, state["report"])
 
     async def read_private_sources(self, run_id: str, report: Report) -> dict[str, str]:
         """The stored text of each cited source that has no web address, by source id."""
-        await self._case(run_id, "read", stored.FINAL)
+        await self._require(run_id, "read", stored.FINAL)
         wanted = {each.id for each in report.sources if each.kind in ("file", "other")}
         if not wanted:
             return {}
@@ -180,10 +200,10 @@ class RunService:
         keys = {found.source.id: found.document for found in record.pool.values()}
         return {id_: record.load(Document, keys[id_]).text for id_ in wanted & keys.keys()}
 
-    async def _again(self, case: _Case, requested: Mapping[str, Any], **fields: Any) -> Job:
-        changes = self.permissions.regrant(case.settings, requested)
-        known = case.summary.model_dump(exclude={"status"})
-        settings = case.settings.model_dump()
+    async def _again(self, found: _KnownRun, requested: Mapping[str, Any], **fields: Any) -> Job:
+        changes = self.permissions.regrant(found.settings, requested)
+        known = found.summary.model_dump(exclude={"status"})
+        settings = found.settings.model_dump()
         return await self._begin(Ticket(**known, settings=settings, changes=changes, **fields))
 
     async def _begin(self, ticket: Ticket) -> Job:
@@ -195,17 +215,19 @@ class RunService:
         if await find_run(self._storage.store, run_id) or await self._tickets.find(run_id):
             raise ConflictError(f"The run id {run_id} is in use. Choose another.")
 
-    async def _state(self, case: _Case) -> dict[str, Any]:
-        return await stored.state_of(self._storage, case.run) if case.run else {}
+    async def _state(self, found: _KnownRun) -> dict[str, Any]:
+        return await stored.state_of(self._storage, found.run) if found.run else {}
 
-    async def _case(self, run_id: str, verb: str = "", statuses: Sequence[str] = ()) -> _Case:
-        if not (case := await self._find(checked_run_id(run_id))):
+    async def _require(
+        self, run_id: str, verb: str = "", statuses: Sequence[str] = ()
+    ) -> _KnownRun:
+        if not (found := await self._find(checked_run_id(run_id))):
             raise NotFoundError(f"There is no run {run_id}.")
-        if statuses and (status := case.summary.status) not in statuses:
+        if statuses and (status := found.summary.status) not in statuses:
             raise ConflictError(f"Run {run_id} cannot be {verb}: its status is {status}.")
-        return case
+        return found
 
-    async def _find(self, run_id: str) -> _Case | None:
+    async def _find(self, run_id: str) -> _KnownRun | None:
         """Nothing for a run that read other folders: its report quotes them."""
         job = self.jobs.active.get(run_id)
         ticket = job.ticket if job else await self._tickets.find(run_id)
@@ -223,11 +245,20 @@ class RunService:
         if status == "stopped" and ticket and ticket.status != "open":
             status = ticket.status
         summary = Summary.model_validate({**known, "run_id": run_id, "status": status})
-        return _Case(summary, settings, run, ticket) if self.permissions.covers(settings) else None
+        return (
+            _KnownRun(summary, settings, run, ticket) if self.permissions.covers(settings) else None
+        )
 
 
 def _settings(ticket: Ticket) -> Settings:
     return Settings.model_validate(ticket.settings | ticket.changes)
+
+
+def _with_unapplied_edits(request: dict[str, Any], ticket: Ticket | None) -> dict[str, Any]:
+    """An edited plan whose job was cancelled in the queue is offered again."""
+    answer = ticket.answer if ticket and ticket.answers == digest(request) else None
+    has_edits = isinstance(answer, dict) and "spec" in answer
+    return {**request, "edited": answer["spec"]} if answer and has_edits else request
 
 
 def _now() -> str:
@@ -239,6 +270,6 @@ def _require_text(value: object) -> None:
     try:
         size = len(json.dumps(value, ensure_ascii=False, allow_nan=False).encode())
     except ValueError:
-        raise InputError("The request holds invalid Unicode or a number that is none.") from None
+        raise InputError("The request holds invalid Unicode or NaN.") from None
     if size > _MAX_ANSWER:
         raise InputError(f"Settings and answers are limited to {_MAX_ANSWER:,} bytes.")

@@ -51,6 +51,7 @@ class View(Summary):
     request: dict[str, Any] = Field(
         default={}, description="With needs_input: the question, or the plan to review."
     )
+    request_id: str = Field(default="", description="Names the request, for its answer.")
     error: str = Field(default="", description="With failed: the cause.")
     markdown: str = Field(default="", description="The report.")
     tasks: list[TaskView] = Field(default=[], description="The roadmap so far.")

@@ -3,8 +3,9 @@
 import os
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,7 +17,7 @@ from langgraph.store.base import BaseStore
 from langgraph.store.sqlite import SqliteStore
 
 from sounding.domain.errors import SoundingError
-from sounding.home import home
+from sounding.home import create_home, home
 from sounding.storage.threaded import ThreadedSaver, ThreadedStore
 
 if TYPE_CHECKING:
@@ -32,6 +33,8 @@ class Storage:
     connections: tuple[Any, ...] = ()
     explained: Callable[[], AbstractContextManager[None]] = nullcontext
     """Turns the database's failures into messages for the user."""
+    compact: Callable[[], None] = lambda: None
+    """Drops what was deleted from the database's files. Blocks."""
 
     def close(self) -> None:
         for connection in self.connections:
@@ -71,10 +74,10 @@ def postgres() -> "Database | None":
 
 def open_storage() -> Storage:
     if database := postgres():
-        return Storage(*database.open(), database.explained)
+        return Storage(*database.open(), database.explained, database.compact)
     folder = home()
     try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        create_home()
         with FileLock(folder / "runs.lock"):  # two first runs would both create the tables
             first, second = _connect(folder / "runs.sqlite"), _connect(folder / "runs.sqlite")
             second.isolation_level = None
@@ -83,7 +86,17 @@ def open_storage() -> Storage:
             store.setup()
     except (OSError, sqlite3.Error) as error:
         raise SoundingError(f"Cannot keep runs in {folder}: {error}. Set SOUNDING_HOME.") from None
-    return Storage(saver, store, (saver, store), _explained)
+    return Storage(
+        saver, store, (saver, store), _explained, partial(_compact, folder / "runs.sqlite")
+    )
+
+
+def _compact(file: Path) -> None:
+    """Return free pages to the system, and empty the write-ahead log, which holds old ones."""
+    with closing(_connect(file)) as connection:
+        if connection.execute("PRAGMA auto_vacuum").fetchone() == (0,):
+            connection.executescript("PRAGMA auto_vacuum=INCREMENTAL; VACUUM")  # once, if it is old
+        connection.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 @contextmanager
@@ -95,7 +108,11 @@ def _explained() -> Iterator[None]:
 
 
 def _connect(file: Path) -> sqlite3.Connection:
+    if is_new := not file.exists():
+        file.touch(mode=0o600)
     connection = sqlite3.connect(file, timeout=_BUSY_SECONDS, check_same_thread=False)
+    if is_new:
+        connection.execute("PRAGMA auto_vacuum=INCREMENTAL")
     connection.execute("PRAGMA journal_mode=WAL")
     connection.execute("PRAGMA synchronous=NORMAL")
     connection.execute("PRAGMA secure_delete=ON")

@@ -65,6 +65,13 @@ class Database:
         )
         return _Saver(pool, self), _Store(pool, self), (pool,)
 
+    def compact(self) -> None:
+        """Remove deleted rows now, and do not wait for autovacuum."""
+        with self.explained(), self._connect() as connection:
+            connection.execute(
+                "VACUUM (SKIP_LOCKED) store, checkpoints, checkpoint_blobs, checkpoint_writes"
+            )
+
     @contextmanager
     def locked(self, name: str, wait: float) -> Iterator[None]:
         """Hold an advisory lock, or raise TimeoutError. It ends with its connection."""

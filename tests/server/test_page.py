@@ -5,8 +5,9 @@ import shutil
 import pytest
 
 from tests.corpus import QUESTION
-from tests.scripted import Response
+from tests.scripted import Response, outline
 from tests.server.conftest import UNCLEAR
+from tests.server.processes import until
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
@@ -44,7 +45,9 @@ def visit(browser):
 
 
 def _is_fault(said):
-    return said.type == "error" and "status of 4" not in said.text
+    return said.type == "error" and not any(
+        each in said.text for each in ("status of 4", "REFUSED")
+    )
 
 
 def press(page, name):
@@ -127,9 +130,11 @@ def test_a_past_run_is_reopened_downloaded_and_followed_up_behind_a_token(visit,
     with page.expect_download() as download:
         page.get_by_role("link", name="Markdown").click()
     assert download.value.path().read_text("utf-8") == markdown
+    assert download.value.suggested_filename == "A-scripted-report.md"
     page.get_by_label("Ask a follow-up").fill("What about lorries?")
     press(page, "Ask")
-    expect(page.frame_locator("iframe").locator("header")).to_contain_text("What about lorries?")
+    expect(page).to_have_title("What about lorries? · Sounding")
+    expect(page.frame_locator("iframe").locator("h1").first).to_be_visible()
 
 
 def test_a_run_is_cancelled_resumed_and_deleted(visit, client, model, hold):
@@ -156,3 +161,107 @@ def test_the_langserve_playground_runs_a_question(browser, client):
     page.get_by_role("button", name="Start").click()
     expect(page.get_by_text("184 metres").first).to_be_visible()
     page.close()
+
+
+def text_file(name, text):
+    return {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
+
+
+def test_an_unreadable_file_is_named_at_once_and_replaced(visit, client, model):
+    page = visit(client)
+    page.get_by_label("Add documents").set_input_files(text_file("scan.pdf", "not a PDF"))
+    expect(page.locator("#files")).to_contain_text("Cannot be read: it is corrupt")
+    expect(page.get_by_label("Read docs")).not_to_be_checked()
+    page.locator("#question").fill("How often does the ferry cross?")
+    page.get_by_label("Let me review the plan").uncheck()
+    press(page, "Research")
+    expect(page.get_by_role("alert")).to_have_text("Replace or remove scan.pdf first.")
+    assert client.get("/runs").json() == []
+    ferry = text_file("ferry.md", "The ferry crosses the strait every hour.")
+    page.get_by_label("Replace scan.pdf").set_input_files(ferry)
+    press(page, "Research")
+    expect(page.frame_locator("iframe").locator("#report")).to_contain_text("every hour")
+    assert not any("Halvik" in call.prompt for call in model.calls)
+
+
+def review(visit, client, **options):
+    """A run that waits for its plan's review, and a page on it."""
+    client.ended(run_id := client.start(interactive=True))
+    page = visit(client, **options)
+    page.goto(f"{client.url}/#/runs/{run_id}")
+    return run_id, page, page.get_by_label("Section title").first
+
+
+def test_plan_edits_outlast_a_reload_a_rejection_and_feedback(visit, client, model):
+    _, page, title = review(visit, client)
+    title.fill("My own title")
+    page.reload()
+    expect(title).to_have_value("My own title")
+    page.get_by_label("Questions to answer").first.fill(" ")
+    press(page, "Approve the plan")
+    expect(page.locator("#request .notice")).to_contain_text("The edited plan is invalid")
+    expect(title).to_have_value("My own title")
+    page.get_by_label("Questions to answer").first.fill("When was it built?")
+    page.get_by_label("Or say in words").fill("Add the tolls")
+    press(page, "Revise")
+    until(lambda: any("Add the tolls" in call.user for call in model.of("spec_reviser")))
+    assert "My own title" in model.of("spec_reviser")[-1].user and not model.of("researcher")
+
+
+def test_plan_edits_outlast_a_cancel_in_the_queue(visit, serve, docs, hold):
+    client = serve(docs=[docs], running=1)
+    run_id, page, title = review(visit, client)
+    hold("router")
+    client.start()
+    title.fill("My own title")
+    press(page, "Approve the plan")
+    press(page, "Cancel")
+    expect(title).to_have_value("My own title")
+    edited = client.get(f"/runs/{run_id}").json()["request"]["edited"]
+    assert edited["sections"][0]["title"] == "My own title"
+
+
+def test_a_stale_tab_approves_nothing(visit, client, model):
+    model.script["router"] = lambda call: {**call.default(), **UNCLEAR}
+    run_id, page, title = review(visit, client)
+    expect(page.get_by_label("Which bridge?")).to_be_visible()
+    client.ended(client.accepted(f"/runs/{run_id}/answer", json={"answer": "Halvik"}))
+    press(page, "Continue")
+    expect(page.locator("#problem")).to_contain_text("your answer was not sent")
+    expect(title).to_be_visible()
+    assert client.get(f"/runs/{run_id}").json()["request"]["kind"] == "plan"
+
+
+def test_a_long_plan_title_shows_whole_on_a_phone(visit, client, model):
+    long = "How the bridge over the strait was planned, paid for and finally built"
+    model.script["spec_writer"] = lambda call: outline(long)
+    _, _, title = review(visit, client, **PHONE)
+    expect(title).to_have_value(long)
+    assert title.evaluate("t => t.scrollWidth <= t.clientWidth && t.scrollHeight <= t.offsetHeight")
+
+
+def test_the_page_comes_back_with_the_server(visit, client):
+    client.ended(run_id := client.start())
+    page = visit(client)
+    expect(page.locator("#runs li")).to_have_count(1)
+    page.route("**/server", lambda route: route.abort("connectionrefused"))
+    page.goto(f"{client.url}/#/runs/{run_id}")
+    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+    page.unroute("**/server")
+    expect(page.frame_locator("iframe").locator("h1").first).to_have_text("A scripted report")
+    expect(page.locator("#problem")).to_be_hidden()
+
+
+def test_past_runs_are_paged_and_searched(visit, serve, docs, hold):
+    client = serve(docs=[docs], running=1)
+    hold("router")
+    for number in range(23):
+        client.start(f"Bridge {'tolls' if number == 0 else 'cost'} {number}?")
+    page = visit(client)
+    expect(page.locator("#runs li")).to_have_count(20)
+    press(page, "Older →")
+    expect(page.locator("#runs .asked")).to_contain_text(["cost 2?", "cost 1?", "tolls 0?"])
+    page.get_by_label("Search past questions").fill("TOLLS bridge")
+    expect(page.locator("#runs .asked")).to_have_text(["Bridge tolls 0?"])
+    page.get_by_label("Search past questions").fill("ferry")
+    expect(page.get_by_text("No question holds these words.")).to_be_visible()

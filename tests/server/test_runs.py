@@ -183,3 +183,21 @@ def test_a_run_on_other_folders_is_not_served(client, docs, tmp_path):
     assert [run["run_id"] for run in client.get("/runs").json()] == [shown]
     assert client.get(f"/runs/{hidden}/report.md").status_code == 404
     assert client.post(f"/runs/{hidden}/follow-up", json={"question": "And?"}).status_code == 404
+
+
+def test_uploads_stay_until_the_last_run_that_reads_them_is_deleted(serve):
+    client = serve(web=False)
+    first = upload(client, [("a.md", b"The Halvik bridge was built in 2016.")]).json()["run_id"]
+
+    def follow_up(run_id):
+        client.ended(run_id)
+        return client.accepted(f"/runs/{run_id}/follow-up", json={"question": "And when?"})
+
+    client.ended(second := follow_up(first))
+    assert client.delete(f"/runs/{first}").status_code == 204
+    third = follow_up(second)
+    assert "built in 2016" in client.ended(third)["markdown"]
+    for run_id in (third, second):
+        assert list(uploads_root().iterdir())
+        assert client.delete(f"/runs/{run_id}").status_code == 204
+    assert not [*uploads_root().iterdir(), *(uploads_root().parent / "index").iterdir()]

@@ -8,12 +8,15 @@ export async function call(method, path, body, headers = {}) {
     [body, headers] = [JSON.stringify(body), { "Content-Type": "application/json" }];
   }
   const response = await fetch(path, { method, body, headers }).catch(() => {
-    throw new Error(say("offline"));
+    throw Object.assign(new Error(say("offline")), { status: 0 });
   });
   const value = await response.json().catch(() => ({}));
   if (response.ok) return value;
   throw Object.assign(new Error(value.detail ?? response.statusText), { status: response.status });
 }
+
+// Whether the server, or a proxy in front of it, may answer a little later.
+export const isPassing = (error) => [0, 502, 503, 504].includes(error.status);
 
 export async function deleteRun(id) {
   if (!confirm(say("confirm_delete"))) return;

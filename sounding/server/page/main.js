@@ -1,5 +1,5 @@
 // Chooses the view from the address: #/ or #/runs/ID.
-import { call, runPath } from "./api.js";
+import { call, isPassing, runPath } from "./api.js";
 import { action, complain, find, show, worded } from "./dom.js";
 import { showHome } from "./home.js";
 import { showReport } from "./report.js";
@@ -7,33 +7,36 @@ import { showRun } from "./run.js";
 import { language, say } from "./words.js";
 
 const FINISHED = ["complete", "partial", "no_evidence"];
+const RETRY_MS = 1500;
 let visit = new AbortController();
 
 async function route() {
   visit.abort();
   const { signal } = (visit = new AbortController());
-  complain("");
   try {
     const id = location.hash.match(/^#\/runs\/(.+)/)?.[1];
     const [server, found] = await Promise.all([
       call("GET", "server"),
-      call("GET", id ? runPath(decodeURIComponent(id)) : "runs"),
+      id && call("GET", runPath(decodeURIComponent(id))),
     ]);
     if (signal.aborted) return;
+    complain("");
     find("#model").textContent = server.model;
-    if (!id) showHome(server, found, signal);
+    if (!id) showHome(server, signal);
     else if (FINISHED.includes(found.status)) showReport(server, found, route);
     else showRun(found, route, signal);
   } catch (error) {
     if (signal.aborted) return;
     if (error.status === 401) return showLogin();
+    complain(error.message);
+    if (isPassing(error)) return void setTimeout(() => signal.aborted || route(), RETRY_MS);
     find("main").replaceChildren();
     delete document.body.dataset.view;
-    complain(error.message);
   }
 }
 
 function showLogin() {
+  complain("");
   const form = find("form", show("login-view"));
   form.token.focus();
   form.onsubmit = action(async () => {

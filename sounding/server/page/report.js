@@ -21,7 +21,7 @@ export function showReport(server, run, reload) {
   for (const [format, name] of Object.entries(FORMATS)) {
     const file = server.files[format];
     if (!file) continue;
-    const link = element("a", { href: `${path}/${file}`, download: file }, name);
+    const link = element("a", { href: `${path}/${file}`, download: "" }, name);
     link.onclick = action(() => save(link));
     find("#downloads").append(link);
   }
@@ -32,7 +32,8 @@ async function save(link) {
   const response = await fetch(link.href);
   if (!response.ok) throw new Error((await response.json()).detail);
   const href = URL.createObjectURL(await response.blob());
-  element("a", { href, download: link.download }).click();
+  const name = response.headers.get("Content-Disposition").split("''")[1];
+  element("a", { href, download: decodeURIComponent(name) }).click();
   URL.revokeObjectURL(href);
   find("#downloads").hidePopover();
 }

@@ -29,9 +29,12 @@ export function showRun(run, reload, signal) {
   Object.assign(find("#error"), { hidden: !run.error, textContent: run.error });
   const live = { tasks: new Map(), units: new Map(), sources: new Set(), warnings: new Set() };
   draw(run, live);
-  if (run.status === "needs_input") {
-    find("#request").append(requestForm(run.request, (answer) => post("answer", { answer })));
-  }
+  const answer = (answer) => post("answer", { answer, request_id: run.request_id }).catch(async (error) => {
+    if (error.status !== 409) throw error;
+    await reload();
+    complain(say("moved_on"));
+  });
+  if (run.status === "needs_input") find("#request").append(requestForm(run, answer));
   (find("#request [tabindex], #request input") ?? find("#asked")).focus();
   if (isActive) follow(run, live, reload, signal);
 }

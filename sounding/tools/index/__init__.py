@@ -11,6 +11,7 @@ from filelock import FileLock
 from sounding.domain.base import Data
 from sounding.domain.documents import Document, Hit, Problem
 from sounding.domain.errors import InputError, SoundingError, UnreadableError
+from sounding.home import create_folder
 from sounding.tools.index.files import roots_of, survey
 from sounding.tools.index.folders import index_folder, remove_orphans
 from sounding.tools.index.store import Store
@@ -66,7 +67,7 @@ class Index:
         roots = roots_of(self._paths)
         folder = index_folder(roots)
         try:
-            folder.mkdir(parents=True, exist_ok=True)
+            create_folder(folder)
             with self._lock, FileLock(folder / "lock"):
                 remove_orphans(folder, roots)
                 snapshot, problems = self._refresh(roots, folder, progress)

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from sounding.domain.errors import InputError
+from sounding.home import create_folder
 
 _MOST_BYTES = 1_000_000_000
 
@@ -39,7 +40,7 @@ class Cache:
             return
         partial = self._folder / f"{secrets.token_hex(8)}.partial"
         with suppress(OSError):
-            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            create_folder(self._folder)
             partial.write_bytes(f"{_sha256(body)}\n{media_type}\n".encode() + body)
             partial.replace(self._path(url))
 
