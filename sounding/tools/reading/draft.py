@@ -198,7 +198,7 @@ class Draft:
                 pairs = zip(labels, cells, strict=False)
                 text = "; ".join(f"{k}: {v}" if k and k != v else v for k, v in pairs if v)
             else:
-                is_grid = not has_header and sum(map(bool, cells)) > (not header)
+                is_grid = not has_header and any(cells[1:]) and sum(map(bool, cells)) > (not header)
                 text = " | ".join(cells if is_grid else filter(None, cells))
             if text and not header:
                 header = [cell[:_LONGEST_LABEL].rstrip(":") for cell in cells]

@@ -55,6 +55,8 @@ def _is_header(first: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
     width = max(map(len, (first, *body[:_SAMPLE])))
     if not names or any(len(name) > _LONGEST_NAME for name in names[1:]):
         return False
+    if any(name.endswith(":") for name in names) and "".join(body[0][:1]).endswith(":"):
+        return False  # a form's labels, each beside its value
     if width == 1:
         return not is_figure(names[0]) and bool(find_figure_columns(body))
     if width == 2:  # it may be a list of labels and values

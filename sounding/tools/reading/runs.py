@@ -7,7 +7,7 @@ _LETTERS = dict(
         strict=True,
     )
 )
-_SIGNS = dict(zip("-@£¥¬®³´¸¹º»Öå·¢²µ¶", "−≅≤∞←→≥×÷≠≡≈√∑•′″∝∂", strict=True))
+_SIGNS = dict(zip("-@£¥¬®³´¸¹º»Öå·¢²¶", "−≅≤∞←→≥×÷≠≡≈√∑•′″∂", strict=True))
 _FONTS = {
     "symbol": {**{chr(code): chr(code) for code in range(32, 178)}, **_LETTERS, **_SIGNS},
     "wingdings": dict(zip("ûüýþ¨oqx", "✗✓☒☑☐☐☐☒", strict=True)),

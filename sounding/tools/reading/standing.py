@@ -18,6 +18,7 @@ _STATEMENTS = tuple(
     for pattern in (
         rf"(?i)^\W*(?:document )?status\s*[:|]\W*(?:\w+ )?(?<!not )({_STATES})\b",
         r"(?i)^(draft): true$",
+        rf"(?i)^(?:header|footer): \W*({_STATES})(?:\W*$|\s*[:,.–—-] | by | on )",
         r"(?i)^(superseded|obsolete)d?[- ]by\s*[:|]\s*\w",
         rf"(?i)^(?:\w+: )?\W*this (?:{_SELF}) (?:is|was|has been) (?:now |an? )?({_STATES})\b",
         rf"^(?:\w+: )?\W*({_STATES.upper()})(?: ARTICLE)?(?:\W*$|\s*[:,.–—-] | (?i:by|on) )",

@@ -21,10 +21,13 @@ _FORMULAS = {
     "mfrac": " {}/{}",
     "mroot": "{}^(1/{})",
 }
+_CLASS = re.compile(r"(?:span)?\.([\w-]+)")
+_RAISED = re.compile(r"vertical-align\s*:\s*super")
 _ONE_TERM = re.compile(r"[-−+]?[\w.]+|\(.*\)")
 
 
 def spell_out(root: HtmlElement) -> None:
+    _tag_styled(root)
     for box in root.xpath("//input[@type='checkbox' or @type='radio']"):
         if box.xpath(
             "ancestor::*[self::li or self::td or self::p or self::label][not(ancestor::nav)]"
@@ -41,6 +44,22 @@ def spell_out(root: HtmlElement) -> None:
             terms = [term if _ONE_TERM.fullmatch(term) else f"({term})" for term in terms]
             text = _FORMULAS[str(part.tag)].format(*terms, "", "", "")
         part[:], part.text = [], text
+
+
+def _tag_styled(root: HtmlElement) -> None:
+    """Give text that the page's own styles strike out or raise the tag that says so."""
+    struck = {"line-through", "strikethrough", "strike"}
+    for sheet in root.xpath("//style[contains(., 'line-through')]/text()"):
+        for rule in sheet.split("}"):
+            selectors, _, looks = rule.rpartition("{")
+            if "line-through" in looks:
+                names = (_CLASS.fullmatch(each.strip()) for each in selectors.split(","))
+                struck.update(name[1] for name in names if name)
+    for span in root.xpath("//span[@class or @style][not(ancestor::pre)]"):
+        if not struck.isdisjoint(span.get("class", "").split()):
+            span.tag = "s"
+        elif _RAISED.search(span.get("style", "")):
+            span.tag = "sup"
 
 
 def _describe_icon(cell: HtmlElement) -> str:

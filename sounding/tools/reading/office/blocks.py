@@ -17,6 +17,7 @@ MARK = "\ufdd0"
 """A noncharacter. It opens text that was put into a file to recognise a place in it afterwards."""
 
 _UPRIGHT = re.compile(r"\\(?:mathrm|text)\{([^{}]*)\}|\\(?:left|right)\b")
+_PLAIN_FRACTION = re.compile(r"\\frac\{([\w.]+)\}\{([\w.]+)\}")
 _BRACED_NUMBER = re.compile(r"\{(\d+)\}(?=\^)|(?<=\^)\{([-−]?\d+)\}")
 _STYLES = {"lower_alpha": "a", "upper_alpha": "A", "lower_roman": "i", "upper_roman": "I"}
 
@@ -147,4 +148,5 @@ def _simplify_latex(formula: str) -> str:
     formula = _UPRIGHT.sub(
         lambda each: f" {each[1]}" if (each[1] or "").isalpha() else each[1] or "", formula
     )
-    return _BRACED_NUMBER.sub(lambda each: each[1] or each[2], formula).strip()
+    formula = _PLAIN_FRACTION.sub(r" \1/\2", formula)
+    return _BRACED_NUMBER.sub(lambda each: each[1] or each[2], formula)

@@ -1,17 +1,15 @@
 """Rewriting a PPTX file into what its audience sees, with a mark at the start of each slide."""
 
-import re
-
 from lxml import etree
 from lxml.etree import _Element as Element
 
 from sounding.tools.reading.draft import Draft
 from sounding.tools.reading.office.blocks import MARK
+from sounding.tools.reading.office.charts import rewrite_charts
 from sounding.tools.reading.office.shapes import Box, sort_by_position
 from sounding.tools.reading.package import Package, find_relationship
 from sounding.tools.reading.runs import decode_symbols, mark_raised
 
-_CHART = re.compile(r"ppt/charts/chart[^/]*\.xml")
 _SHAPES = ("{*}sp", "{*}grpSp", "{*}graphicFrame", "{*}pic", "{*}AlternateContent")
 _MARK_SHAPE = (
     '<sp xmlns="{}" xmlns:a="http://schemas.openxmlformats.org/drawingml/2006/main">'
@@ -35,32 +33,12 @@ def prepare(data: bytes, draft: Draft) -> bytes:
                 group.extend(_sort_shapes(list(group.iterchildren(*_SHAPES))))
             mark = _MARK_SHAPE.format(etree.QName(shapes).namespace, f"{MARK}slide {number}")
             shapes.insert(0, etree.fromstring(mark))
-    for name in filter(_CHART.fullmatch, package.names):
-        rewrite_chart(package.edit(name))
+    rewrite_charts(package)
     if hidden:
         draft.unread(f"hidden slides are left out: {', '.join(hidden)}")
     if any(name.startswith("ppt/charts/chartEx") for name in package.names):
         draft.unread("a chart is of a kind that cannot be read")
     return package.save()
-
-
-def rewrite_chart(chart: Element) -> None:
-    """Shares are shown as percentages, and the points of a scatter chart as pairs."""
-    for cache in chart.iter("{*}numCache"):
-        if "%" in re.sub(r'"[^"]*"|\\.', "", cache.findtext("{*}formatCode", "")):
-            for value in cache.iter("{*}v"):
-                if re.fullmatch(r"-?[\d.]+(?:[eE][-+]?\d+)?", value.text or ""):
-                    value.text = f"{float(value.text or 0) * 100:.12g}%"
-    for series in chart.iter("{*}ser"):
-        across, up = series.find("{*}xVal"), series.find("{*}yVal")
-        if across is not None and up is not None:
-            places = {point.get("idx"): point.findtext("{*}v") for point in across.iter("{*}pt")}
-            for point in up.iterfind(".//{*}pt[{*}v]"):
-                point[0].text = f"x = {places.get(point.get('idx'), '?')}, y = {point[0].text}"
-            for point in across.iterfind(".//{*}pt[{*}v]"):
-                point[0].text = f"Point {int(point.get('idx', 0)) + 1}"
-            across.tag = str(across.tag).replace("}xVal", "}cat")
-            up.tag = str(up.tag).replace("}yVal", "}val")
 
 
 def _rewrite_runs(slide: Element) -> None:

@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from lxml import etree
 from lxml.etree import _Element as Element
 
 from sounding.tools.reading.draft import Draft
-from sounding.tools.reading.office.slides import rewrite_chart
+from sounding.tools.reading.office.charts import rewrite_charts
 from sounding.tools.reading.package import Package
 from sounding.tools.reading.runs import decode_symbols, mark_raised
 
 _STORY = re.compile(r"word/(?:document\d*|footnotes|endnotes)\.xml")
 _MARGIN = re.compile(r"word/(header|footer)\d*\.xml")
+_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 _OFF = ("0", "false", "off")
 
 
@@ -33,9 +35,7 @@ def prepare(data: bytes, draft: Draft) -> bytes:
             margins.update(dict.fromkeys(_read_lines(story), margin[1].title()))
     for text, place in margins.items():
         draft.margin(place, text)
-    for name in package.names:
-        if name.startswith("word/charts/chart"):
-            rewrite_chart(package.edit(name))
+    rewrite_charts(package)
     return package.save()
 
 
@@ -57,7 +57,7 @@ def _read_properties(owner: Element | None) -> dict[str, str]:
     found = {}
     for each in owner.iterfind("{*}rPr/*") if owner is not None else ():
         name = str(each.tag).rpartition("}")[2]
-        if name in ("vanish", "vertAlign"):
+        if name in ("vanish", "vertAlign", "position"):
             found[name] = _value(each) or "on"
         elif name == "rFonts" and (font := _value(each, "ascii")):
             found[name] = font
@@ -66,6 +66,9 @@ def _read_properties(owner: Element | None) -> dict[str, str]:
 
 def _rewrite(story: Element, styles: dict[str, Element]) -> None:
     inherited = {name: _read_properties(style) for name, style in styles.items()}
+    for prompt in story.findall(".//{*}sdt/{*}sdtPr/{*}showingPlcHdr/../../{*}sdtContent"):
+        for text in prompt.iter("{*}t"):  # "Click here to enter text" is no answer
+            text.text = ""
     for ruby in list(story.iter("{*}ruby")):
         if (run := ruby.getparent()) is not None:
             for base in ruby.findall("{*}rubyBase/*"):
@@ -83,7 +86,10 @@ def _rewrite(story: Element, styles: dict[str, Element]) -> None:
             if len(run) > 1:
                 own = inherited.get(_value(run.find("{*}rPr/{*}rStyle")), {})
                 properties = properties | own | _read_properties(run)
-            is_raised = properties.get("vertAlign") == "superscript"
+            lift = properties.get("position", "0")
+            is_raised = properties.get("vertAlign") == "superscript" or (
+                lift.isdecimal() and int(lift) > 4
+            )
             if properties.get("vanish", "0") not in _OFF:
                 run[:] = run.findall("{*}fldChar") + run.findall("{*}instrText")
             else:
@@ -92,14 +98,24 @@ def _rewrite(story: Element, styles: dict[str, Element]) -> None:
 
 
 def _rewrite_run(run: Element, font: str, starts_raised: bool) -> None:
-    for text in run.iterchildren("{*}t", "{*}sym"):
-        if code := _value(text, "char"):
+    for text in run.iterchildren("{*}t", "{*}sym", "{*}noBreakHyphen"):
+        if str(text.tag).endswith("Hyphen"):
+            text.tag, text.text = str(text.tag).replace("}noBreakHyphen", "}t"), "-"
+        elif code := _value(text, "char"):
             text.text = decode_symbols(chr(int(code, 16)), _value(text, "font"))
             text.tag = str(text.tag).replace("}sym", "}t")
         elif font:
             text.text = decode_symbols(text.text or "", font)
         if starts_raised:
-            text.text = mark_raised(text.text or "")
+            text.set(_SPACE, "preserve")
+            text.text = f" {text.text}" if _is_numerator(run) else mark_raised(text.text or "")
+
+
+def _is_numerator(run: Element) -> bool:
+    """A fraction is typed as a raised figure, a slash and a lowered figure."""
+    following = list(islice(run.itersiblings("{*}r"), 2))
+    has_slash = "".join(each.findtext("{*}t", "") for each in following)[:1] in ("/", "⁄")
+    return has_slash and any(_read_properties(r).get("vertAlign") == "subscript" for r in following)
 
 
 def _read_lines(margin: Element) -> Iterator[str]:

@@ -8,6 +8,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
+from string import ascii_letters
 
 import pypdfium2
 from pypdfium2 import raw
@@ -77,7 +78,7 @@ def _read(text: pypdfium2.PdfTextPage, turn: int) -> Iterator[Glyph]:
         if character.isspace():
             space += character
             continue
-        may_be_symbol = 0xF020 <= code <= 0xF0FF or (last.isdigit() and character.isalpha())
+        may_be_symbol = 0xF020 <= code <= 0xF0FF or (last.isdigit() and character in ascii_letters)
         last = character
         if may_be_symbol and (font := _SYMBOL_FONT.search(read_font(text, index))):
             character = decode_symbols(character, font[0])

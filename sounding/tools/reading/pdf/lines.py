@@ -14,6 +14,7 @@ from sounding.tools.reading.pdf.annotations import Box, read_form
 from sounding.tools.reading.pdf.glyphs import STRUCK, find_turn, read_font, read_glyphs, rotate
 
 BULLET = re.compile(r"(?:[•◦▪●○■\ue000-\uf8ff] ?|[-–*] )(?=\S)")
+_LINE_NUMBERS = (re.compile(r"\d{1,5}(?: |\Z)"), re.compile(r"\d{1,5}\Z"))
 _NUMBERED_LINES = 4
 _MARGIN = 0.12
 _CELL_GAP = 0.9
@@ -57,7 +58,8 @@ def read_lines(page: pypdfium2.PdfPage) -> list[Line]:
     """The lines in the order they are drawn, which is mostly the order they are read in."""
     text = page.get_textpage()
     turn = find_turn(text)
-    lines = _drop_line_numbers([_finish(line) for line in _gather(page, text, turn)])
+    lines = [_finish(line) for line in _gather(page, text, turn)]
+    lines = _drop_line_numbers(_drop_line_numbers(lines, 0), -1)
     for value, box in read_form(page):
         if value:
             _fill_in(lines, value, rotate(box, turn))
@@ -144,31 +146,32 @@ def _gather(page: pypdfium2.PdfPage, text: pypdfium2.PdfTextPage, turn: int) -> 
     return lines
 
 
-def _drop_line_numbers(lines: list[Line]) -> list[Line]:
-    """Numbers that count up evenly in the margin, beside sentences that run across them."""
-    numbered = [
-        line for line in lines if line.cells[0].text.isdecimal() and len(line.cells[0].text) < 6
-    ]
-    if len(numbered) < _NUMBERED_LINES:
+def _drop_line_numbers(lines: list[Line], side: int) -> list[Line]:
+    """Numbers that count up evenly in the left (0) or right (-1) margin, beside running text."""
+    found = [(line, n) for line in lines if (n := _LINE_NUMBERS[side].match(line.cells[side].text))]
+    if len(found) < _NUMBERED_LINES:
         return lines
-    edge = min(line.cells[0].right for line in numbered)
-    numbered = [line for line in numbered if line.left < edge + line.size]
-    counts = [int(line.cells[0].text) for line in sorted(numbered, key=lambda line: -line.bottom)]
+    edge = sorted(line.cells[side].left for line, _ in found)[side]
+    found = [(line, n) for line, n in found if abs(line.cells[side].left - edge) < 1.2 * line.size]
+    counts = [int(n[0]) for _, n in sorted(found, key=lambda each: -each[0].bottom)]
     steps = Counter(b - a for a, b in pairwise(counts))
     if len(counts) < _NUMBERED_LINES or max(steps[1], steps[5]) < 0.8 * steps.total():
         return lines
-    numbers = {id(line.cells[0]) for line in numbered}
-    beside = []
-    for row in group_by_height(lines):
-        cells = [cell for line in row for cell in line.cells]
-        if 0 < len(rest := [cell.text for cell in cells if id(cell) not in numbers]) < len(cells):
-            beside.append(rest)
+    rest = {id(line.cells[side]): n.string[n.end() :] for line, n in found}
+    rows = ([cell for line in row for cell in line.cells] for row in group_by_height(lines))
+    beside = [
+        texts
+        for cells in rows
+        if any(id(cell) in rest for cell in cells)
+        and (texts := [text for cell in cells if (text := rest.get(id(cell), cell.text))])
+    ]
     prose = [texts[0] for texts in beside if len(texts) == 1 and count_words(texts[0]) >= 6]
     going_on = sum(not text[0].isupper() for text in prose)
     if not beside or len(prose) < 0.5 * len(beside) or going_on < 0.3 * len(prose):
         return lines
-    for line in numbered:
-        del line.cells[0]
+    for line, number in found:
+        line.cells[side].text = number.string[number.end() :]
+        line.cells = [cell for cell in line.cells if cell.text]
     return [line for line in lines if line.cells]
 
 

@@ -121,7 +121,10 @@ def mend_hyphens(found: Sequence[Paragraph]) -> None:
         if (head + tail).lower() in words and not tail[0].isdigit():
             return head
         is_compound = f"{head}-{tail}".lower() in words or (
-            len(head) > 3 and head.lower() in prefixes and len(tail) > 3 and tail in words
+            len(head) > 3
+            and (head.lower() in prefixes or head.lower() in words)
+            and len(tail) > 3
+            and tail in words
         )
         keeps = is_compound or not tail[0].islower() or not head[-1].isalpha()
         return f"{head}-" if keeps else head

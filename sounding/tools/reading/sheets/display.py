@@ -19,10 +19,12 @@ from sounding.tools.reading.limits import MAX_SHEET_ROWS
 from sounding.tools.reading.office import opendocument
 from sounding.tools.reading.office.blocks import MARK, convert, join_inlines, read_grid
 from sounding.tools.reading.package import Package, find_relationship
+from sounding.tools.reading.runs import mark_raised
 from sounding.tools.reading.sheets.layout import Row, write_sheet
 
 _ROW_START = re.compile(rb"<(?:\w+:)?row[ >]")
 _DATA_END = re.compile(rb"</(?:\w+:)?sheetData>")
+_STRINGS = "xl/sharedStrings.xml"
 _MOST_XML = 8_000_000
 _ON = ("1", "true")
 
@@ -82,6 +84,9 @@ def _prepare_xlsx(data: bytes, draft: Draft) -> tuple[bytes, list[_Sheet]]:
     package = Package(data)
     book, targets = package.parse("xl/workbook.xml"), package.read_relationships("xl/workbook.xml")
     is_stale = any(each.get("fullCalcOnLoad") in _ON for each in book.iter("{*}calcPr"))
+    struck = _find_struck_styles(package)
+    if _STRINGS in package.names and b"rPr>" in package.read(_STRINGS):
+        _rewrite_rich_text(package.edit(_STRINGS))
     sheets = []
     for entry in book.iterfind("{*}sheets/{*}sheet"):
         sheet, part = _Sheet(entry.get("name", "")), targets[find_relationship(entry)]
@@ -93,6 +98,10 @@ def _prepare_xlsx(data: bytes, draft: Draft) -> tuple[bytes, list[_Sheet]]:
                     f"formulas in sheet {sheet.name} have no saved value;"
                     " open the file in a spreadsheet program and save it"
                 )
+            _rewrite_rich_text(cells)
+            for cell in cells.iterfind("*/*") if struck else ():
+                if cell.get("s") in struck:
+                    cell[:] = []
             _mark_end(root, cells, sheet)
             sheets.append(sheet)
     return package.save(), sheets
@@ -114,14 +123,39 @@ def _cut_short(source: bytes, sheet: _Sheet) -> bytes:
 
 
 def _clear_uncalculated(cells: Element, is_stale: bool) -> bool:
-    """Programs that write formulas without calculating them save no value, or 0 for each."""
-    formulas = [cell for each in cells.iter("{*}f") if (cell := each.getparent()) is not None]
-    values = [cell.findtext("{*}v") or "" for cell in formulas]
-    if is_stale and formulas and set(values) <= {"", "0"}:
-        for cell in formulas:
-            cell[:] = []
-        return True
-    return any(not v and cell.get("t") != "str" for cell, v in zip(formulas, values, strict=True))
+    """Programs that write formulas without calculating them save no value, or 0."""
+    found = False
+    for cell in cells.findall("*/*/{*}f/.."):
+        value = cell.findtext("{*}v") or ""
+        if (is_stale and value == "0") or not (value or cell.get("t") == "str"):
+            cell[:], found = [], True
+    return found
+
+
+def _find_struck_styles(package: Package) -> set[str]:
+    if "xl/styles.xml" not in package.names:
+        return set()
+    styles = package.parse("xl/styles.xml")
+    fonts = enumerate(styles.iterfind("{*}fonts/*"))
+    struck = {str(at) for at, font in fonts if _is_struck(font)}
+    return {
+        str(at)
+        for at, each in enumerate(styles.iterfind("{*}cellXfs/*"))
+        if each.get("fontId") in struck
+    }
+
+
+def _is_struck(font: Element) -> bool:
+    return any(each.get("val", "1") in _ON for each in font.iterfind("{*}strike"))
+
+
+def _rewrite_rich_text(part: Element) -> None:
+    for font in part.iter("{*}rPr"):
+        if (text := font.getnext()) is not None:
+            if _is_struck(font):
+                text.text = ""
+            elif font.find("{*}vertAlign[@val='superscript']") is not None:
+                text.text = mark_raised(text.text or "")
 
 
 def _mark_end(root: Element, cells: Element, sheet: _Sheet) -> None:

@@ -84,7 +84,8 @@ def _find_top(grid: Sequence[Sequence[str]]) -> int:
 
 def _split_rows(rows: list[Row]) -> Iterator[list[Row]]:
     """Empty rows alone part nothing, since people space their tables. A new header does."""
-    runs = [list(run) for is_used, run in groupby(rows, lambda row: any(row[1])) if is_used]
+    spaced = (list(run) for is_used, run in groupby(rows, lambda row: any(row[1])) if is_used)
+    runs = [part for run in spaced for part in _split_at_names(run)]
     table: list[Row] = []
     for run in runs:
         if table and _starts_table([cells for _, cells in run], table):
@@ -92,6 +93,24 @@ def _split_rows(rows: list[Row]) -> Iterator[list[Row]]:
             table = []
         table += run
     yield table
+
+
+def _split_at_names(run: list[Row]) -> Iterator[list[Row]]:
+    """Between rows of figures, a row with a different word in each of their columns is a header."""
+    figures = find_figure_columns([cells for _, cells in run[1:]], 0.6)
+    start = 0
+    for at in range(2, len(run) - 1) if len(figures) > 1 else ():
+        words = {run[at][1][column] for column in figures}
+        if (
+            len(words) == len(figures)
+            and all(word[:1].isalpha() for word in words)
+            and holds_names(run[at][1])
+        ):
+            around = (run[at + step][1][column] for step in (-1, 1) for column in figures)
+            if all(map(is_figure, around)):
+                yield run[start:at]
+                start = at
+    yield run[start:]
 
 
 def _starts_table(run: list[list[str]], table: list[Row]) -> bool:
