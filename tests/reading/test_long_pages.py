@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from sounding.tools.reading import pool, read_bytes
-from sounding.tools.reading.job import Job
+from sounding.tools.reading.job import ReadJob
 
 SENTENCE = "Survey {} of the Halvik bridge ties its cost and its traffic to how it was built. "
 BODY = "".join(f"<p>{SENTENCE.format(n) * 3}</p>" for n in range(90))
@@ -84,7 +84,7 @@ def test_pages_share_one_worker_until_one_of_them_stalls(monkeypatch):
             return {"result": job.data}
 
     def read(data):
-        return workers.run("document", Job(data, "https://news.example/", "html"))
+        return workers.run("document", ReadJob(data, "https://news.example/", "html"))
 
     monkeypatch.setattr(pool, "_Worker", Worker)
     monkeypatch.setattr(pool, "_PATIENCE", 30)

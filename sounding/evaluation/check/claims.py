@@ -7,27 +7,11 @@ from typing import NamedTuple
 
 from sounding.domain.figures import figures
 from sounding.domain.text import sentence_spans, squeeze
-from sounding.evaluation.check.addresses import urls
 from sounding.evaluation.check.author_year import Bibliography
 from sounding.evaluation.check.blocks import Block
-from sounding.evaluation.check.references import NUMERAL, Entry
-from sounding.tools.reading.formats import format_of_name
+from sounding.evaluation.check.marks import Citation, CitationStyle, find_marks, strip_marks
+from sounding.evaluation.check.references import Entry
 
-_BRACKETED = re.compile(
-    r"[\[【［](?:\^(?P<note>[^\[\]\s]{1,40})|(?i:(?:sources?|refs?\.?|来源):? ?)?"
-    r"(?P<list>[1-9][^\[\]【】［］]{0,200}))[\]】］]"
-)
-_NAMED_FILE = re.compile(
-    r"(?i)[(\[（](?:source|来源|quelle)[:：] ?(?P<name>[^()\[\]（）,;:]{1,200}\.[a-z]{2,8})"
-    r"(?:, ?(?P<place>[^()\[\]（）]{1,40}))?[)\]）]"
-)
-_ITEM = re.compile(r"([1-9]\d{0,2})(?: ?[-–] ?(\d{1,3}))?(?:[†:] ?(.*))?")
-_RAISED = re.compile(r"[¹²³⁴-⁹][⁰¹²³⁴-⁹]{0,2}(?:[,˒⁻][⁰¹²³⁴-⁹]{1,3}){0,20}")
-_LOWERED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹˒⁻", "0123456789,-")
-_BASE = re.compile(r"(?:\b(?:[kcm]?m|ft|[a-zA-Z]|mc|10|\d)|χ)$")
-_LEAD = r"(?i:(?:see(?: also)?|sources?|evidence|citations?|via|来源|参见)[:：]? ?)?"
-_ASIDE = re.compile(r"[.!?。！？] ?([(（][^\W\d]{1,15}[)）]|(?i:an[aá]l[yi]s(?:is|e))|分析) ?$")
-"""A word between a sentence and its marker: "… more. (analysis) [1]"."""
 _ATTRIBUTION = re.compile(
     r"(?i)\W*(?:(?:data )?(?:sources?|quellen?|(?:数据|资料)?来源)\s*[:：][^.。]{0,80}\W*"
     r"|(?:evidence|references?|citations?|refs?|see(?: also)?|example, based on"
@@ -35,19 +19,7 @@ _ATTRIBUTION = re.compile(
 )
 _SENTENCE_END = re.compile(r"[.!?。！？]\W?$")
 _LONGEST_ATTRIBUTION = 600
-_LONGEST_RANGE = 50
 _LONGEST_QUOTATION = 1200
-
-
-class Citation(NamedTuple):
-    """A marker's label, an entry's anchor or an inline address."""
-
-    label: str = ""
-    anchor: str = ""
-    address: str = ""
-    locator: str = ""
-    entry: int | None = None
-    """The position of the entry that an author and a year name."""
 
 
 class Statement(NamedTuple):
@@ -55,24 +27,9 @@ class Statement(NamedTuple):
     citations: tuple[Citation, ...]
 
 
-class _Mark(NamedTuple):
-    start: int
-    end: int
-    citations: Sequence[Citation]
-    kept: bool = False
-    """Its text is part of the sentence."""
-
-
-class _Style(NamedTuple):
-    """Which forms of citation the entries make possible."""
-
-    has_numbers: bool
-    bibliography: Bibliography
-
-
 def statements(body: Sequence[Block], entries: Sequence[Entry]) -> list[Statement]:
     """A line that only cites lends its citations to the sentence, list or table above it."""
-    style = _Style(any(e.label for e in entries), Bibliography([e.text for e in entries]))
+    style = CitationStyle(any(e.label for e in entries), Bibliography([e.text for e in entries]))
     found: list[Statement] = []
     kind, opened = "", 0
     captioned: tuple[Citation, ...] = ()
@@ -111,7 +68,7 @@ def _group_rows(body: Sequence[Block]) -> list[tuple[Block, list[Block]]]:
     return groups
 
 
-def _read_table(rows: Sequence[Block], style: _Style) -> Iterator[Statement]:
+def _read_table(rows: Sequence[Block], style: CitationStyle) -> Iterator[Statement]:
     """A cell with no marker takes that of its column's heading, or else of its row's label."""
     grid = [
         [_whole(row.part(*span[:2]), style) for span in row.spans if span.tag == "td"]
@@ -145,12 +102,12 @@ def _take_caption(found: list[Statement], opened: int) -> tuple[Citation, ...]:
     return ()
 
 
-def _read_attribution(block: Block, style: _Style) -> list[Citation]:
+def _read_attribution(block: Block, style: CitationStyle) -> list[Citation]:
     """The citations of a line such as "[1][2]", "Evidence: [1]" or "Source: Lind's book [1]"."""
     if block.kind in ("row", "heading") or len(block.text) > _LONGEST_ATTRIBUTION:
         return []
     text = rest = re.sub(r"\s", " ", block.text)
-    marks = _marks(block, text, style)
+    marks = find_marks(block, text, style)
     for mark in reversed(marks):
         rest = rest[: mark.start] + rest[mark.end :]
     is_bare = (
@@ -182,8 +139,8 @@ def _row(cells: list[Statement], columns: list[str]) -> Iterator[Statement]:
             yield Statement(subject + names[at] + cell.text, cell.citations)
 
 
-def _sentences(block: Block, style: _Style) -> Iterator[Statement]:
-    text, cited = _unmarked(block, style)
+def _sentences(block: Block, style: CitationStyle) -> Iterator[Statement]:
+    text, cited = strip_marks(block, style)
     spans = _quotations_whole(text) or [(0, 0)]
     starts = [start for start, _ in spans]
     citations: list[list[Citation]] = [[] for _ in spans]
@@ -208,133 +165,10 @@ def _quotations_whole(text: str) -> list[tuple[int, int]]:
     return spans
 
 
-def mentioned(entry: Entry) -> list[Citation]:
-    """The markers inside an entry, such as the inputs of a calculation."""
-    return [citation for mark in _typed(entry.text) for citation in mark.citations]
-
-
-def _whole(block: Block, style: _Style) -> Statement:
-    text, cited = _unmarked(block, style)
+def _whole(block: Block, style: CitationStyle) -> Statement:
+    text, cited = strip_marks(block, style)
     return Statement(_tidy(text), tuple(each for _, more in cited for each in more))
 
 
 def _tidy(text: str) -> str:
     return squeeze(text) if any(map(str.isalnum, text)) else ""
-
-
-def _unmarked(block: Block, style: _Style) -> tuple[str, list[tuple[int, Sequence[Citation]]]]:
-    """The text without its marks, and where in it each citation ends."""
-    source = re.sub(r"\s", " ", block.text)
-    pieces: list[str] = []
-    cited = []
-    reached = length = 0
-    for mark in _grouped(source, _marks(block, source, style)):
-        piece = source[reached : mark.end] if mark.kept else source[reached : mark.start].rstrip()
-        if mark.kept or (source[mark.end : mark.end + 1].isalnum() and piece[-1:].isascii()):
-            piece += "" if mark.kept else " "
-        pieces.append(piece)
-        reached, length = mark.end, length + len(piece)
-        cited.append((length, mark.citations))
-    return "".join(pieces) + source[reached:], cited
-
-
-def _grouped(text: str, marks: list[_Mark]) -> Iterator[_Mark]:
-    """Neighbouring marks as one, with the brackets around them: "([a](…), [b](…))"."""
-    groups: list[list[_Mark]] = []
-    for mark in marks:
-        if groups and re.fullmatch(r"[ ,;，、]{0,3}", text[groups[-1][-1].end : mark.start]):
-            groups[-1].append(mark)
-        else:
-            groups.append([mark])
-    for group in groups:
-        start, end = group[0].start, group[-1].end
-        citations = [citation for mark in group for citation in mark.citations]
-        opening = re.compile(rf"[(\[（]{_LEAD}$").search(text, max(start - 14, 0), start)
-        closed = re.compile(rf"[.!?。！？] ?({_LEAD})$").search(text, max(start - 16, 0), start)
-        if opening and text[end : end + 1] in (")", "]", "）"):
-            yield _Mark(opening.start(), end + 1, citations)
-        elif closed and text[end : end + 3].strip() in ("", "."):
-            yield _Mark(closed.start(1), end + text.startswith(".", end), citations)
-        elif any(mark.kept for mark in group):
-            yield from group
-        elif aside := _ASIDE.search(text, max(start - 20, 0), start):
-            yield _Mark(aside.start(1), end, citations)
-        else:
-            yield _Mark(start, end, citations)
-
-
-def _marks(block: Block, text: str, style: _Style) -> list[_Mark]:
-    """Where two overlap, the one found first wins: code, then links, then what is typed."""
-    taken = bytearray(len(text))
-    marks = []
-    code = [_Mark(span.start, span.end, ()) for span in block.spans if span.tag == "code"]
-    raised = _raised(block, text) if style.has_numbers else []
-    for mark in (*_links(block, text), *code, *_typed(text), *raised, *_dated(text, style)):
-        if not any(taken[mark.start : mark.end]):
-            taken[mark.start : mark.end] = b"\1" * (mark.end - mark.start)
-            marks.append(mark)
-    return sorted((mark for mark in marks if mark.citations), key=lambda mark: mark[:2])
-
-
-def _links(block: Block, text: str) -> Iterator[_Mark]:
-    for start, end, _, href in block.spans:
-        numeral = NUMERAL.fullmatch(text, start, end)
-        label = numeral[1] if numeral else ""
-        if href.startswith("#"):
-            if numeral:
-                inner = _citations(text[start:end].strip(" []()【】^"))
-                locator = inner[0].locator if inner else ""
-                yield _Mark(start, end, [Citation(label, href[1:], locator=locator)])
-        elif href and not href.lower().startswith(("mailto:", "tel:", "javascript:")):
-            bare = numeral or text[start:end].strip() == href or start == end
-            yield _Mark(start, end, [Citation(label, address=href)], kept=not bare)
-
-
-def _typed(text: str) -> Iterator[_Mark]:
-    for match in _BRACKETED.finditer(text):
-        citations = [Citation(match["note"])] if match["note"] else _citations(match["list"])
-        if citations:
-            yield _Mark(*match.span(), citations)
-    for start, end, url in urls(text):
-        yield _Mark(start, end, [Citation(address=url)])
-    for match in _NAMED_FILE.finditer(text):
-        if format_of_name(match["name"]):
-            named = Citation(address=match["name"], locator=match["place"] or "")
-            yield _Mark(*match.span(), [named])
-
-
-def _dated(text: str, style: _Style) -> Iterator[_Mark]:
-    for start, end, mentions in style.bibliography.find(text):
-        citations = [
-            Citation(each.label, locator=each.locator, entry=each.entry) for each in mentions
-        ]
-        yield _Mark(start, end, citations)
-
-
-def _raised(block: Block, text: str) -> list[_Mark]:
-    """Superscript numbers, other than powers such as m² and 10⁶."""
-    spans = [span[:2] for span in block.spans if span.tag == "sup"]
-    return [
-        _Mark(start, end, _citations(text[start:end].translate(_LOWERED)))
-        for start, end in (*spans, *(match.span() for match in _RAISED.finditer(text)))
-        if not _BASE.search(text, max(start - 3, 0), start)
-    ]
-
-
-def _citations(inside: str) -> list[Citation]:
-    """What "1, 3-5" or "1, line 12; 2, p. 4" cites. Nothing, if it is not such a list."""
-    citations: list[Citation] = []
-    for group in re.split("[;；]", inside):
-        opened = len(citations)
-        for piece in map(str.strip, re.split("[,，、]", group)):
-            item = _ITEM.fullmatch(piece)
-            first, last = (int(item[1]), int(item[2] or item[1])) if item else (0, -1)
-            if item and 0 <= last - first <= _LONGEST_RANGE:
-                numbers = range(first, last + 1)
-                citations += (Citation(str(n), locator=item[3] or "") for n in numbers)
-            elif not citations or piece.isdigit():
-                return []
-            elif len(citations) > opened:
-                locator = ", ".join(filter(None, (citations[-1].locator, piece)))
-                citations[-1] = citations[-1]._replace(locator=locator)
-    return citations

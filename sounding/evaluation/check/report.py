@@ -10,9 +10,10 @@ from sounding.domain.figures import figures, ungrounded
 from sounding.domain.labels import built_in
 from sounding.domain.policy import canonical_url
 from sounding.evaluation.check.blocks import Block, blocks
-from sounding.evaluation.check.claims import Citation, Statement, mentioned, statements
+from sounding.evaluation.check.claims import Statement, statements
 from sounding.evaluation.check.findings import Checked, Findings, Quote
 from sounding.evaluation.check.judging import judge, judge_name
+from sounding.evaluation.check.marks import Citation, find_mentions
 from sounding.evaluation.check.markup import read_tree
 from sounding.evaluation.check.references import Entry, split_references
 from sounding.evaluation.check.retrieval import Source
@@ -32,7 +33,7 @@ async def check_report(
     claims = [statement for statement in stated if statement.citations and statement.text]
     if max(len(claims), len(entries)) > MAX_CLAIMS:
         raise InputError(f"{path} has over {MAX_CLAIMS} cited claims or entries. Split it.")
-    listing = _Listing(entries, Library(path, docs))
+    listing = _ReferenceList(entries, Library(path, docs))
     places = {c: listing.place(c) for statement in stated for c in statement.citations}
     uris = {places[citation] for claim in claims for citation in claim.citations}
     read = await read_all(sorted(uri for uri in uris if isinstance(uri, str)), web)
@@ -41,7 +42,9 @@ async def check_report(
 
     checked, pairs = [], {}
     for at, claim in enumerate(claims):
-        unjudged, evidence = _gathered(f"C{at + 1}", claim, [cited[c] for c in claim.citations])
+        unjudged, evidence = _gather_evidence(
+            f"C{at + 1}", claim, [cited[c] for c in claim.citations]
+        )
         checked.append(unjudged)
         if evidence:
             pairs[at] = (claim.text, evidence)
@@ -52,9 +55,11 @@ async def check_report(
     return Findings(
         judge=name,
         claims=tuple(checked),
-        markers_without_entries=tuple(dict.fromkeys(map(_spelled, listing.missing(places)))),
-        entries_never_cited=tuple(map(_named, listing.uncited(places))),
-        duplicate_entries=tuple(tuple(map(_named, group)) for group in listing.duplicates()),
+        markers_without_entries=tuple(
+            dict.fromkeys(map(_format_citation, listing.missing(places)))
+        ),
+        entries_never_cited=tuple(map(_format_entry, listing.uncited(places))),
+        duplicate_entries=tuple(tuple(map(_format_entry, group)) for group in listing.duplicates()),
         uncited_figures=_uncited_figures(body, entries),
     )
 
@@ -79,7 +84,7 @@ def _uncited_figures(body: Sequence[Block], entries: Sequence[Entry]) -> tuple[s
     return tuple(filter(figures, stating))
 
 
-def _gathered(
+def _gather_evidence(
     name: str, claim: Statement, sources: Sequence[Source | Problem | str]
 ) -> tuple[Checked, str]:
     """The claim, unreachable until it is judged, and the text to judge it against."""
@@ -98,7 +103,7 @@ def _gathered(
         id=name,
         text=claim.text,
         verdict="unreachable",
-        cites=tuple(dict.fromkeys(map(_spelled, claim.citations))),
+        cites=tuple(dict.fromkeys(map(_format_citation, claim.citations))),
         passages=tuple(quotes),
         ungrounded=tuple(ungrounded(claim.text, [evidence])) if quotes else (),
         problems=tuple(dict.fromkeys(each for each in sources if isinstance(each, Problem))),
@@ -106,7 +111,7 @@ def _gathered(
     return checked, evidence
 
 
-class _Listing:
+class _ReferenceList:
     """The entries, and where each leads."""
 
     def __init__(self, entries: Sequence[Entry], library: Library) -> None:
@@ -121,7 +126,7 @@ class _Listing:
             return self._library.locate(Reference(citation.address))
         if entry := self._entry(citation):
             return self._places[entry]
-        return Problem(subject=_spelled(citation), cause="it has no entry")
+        return Problem(subject=_format_citation(citation), cause="it has no entry")
 
     def missing(self, citations: Iterable[Citation]) -> list[Citation]:
         return [each for each in citations if not each.address and not self._entry(each)]
@@ -133,7 +138,7 @@ class _Listing:
             citation.label
             for entry in self._entries
             if entry.label in labels
-            for citation in mentioned(entry)
+            for citation in find_mentions(entry)
             if citation.label
         }
         linked = {_key(place) for citation, place in places.items() if citation.address}
@@ -165,9 +170,9 @@ def _key(place: str | Problem) -> str:
     return canonical_url(place) if isinstance(place, str) else place.subject.casefold()
 
 
-def _spelled(citation: Citation) -> str:
+def _format_citation(citation: Citation) -> str:
     return f"[{citation.label}]" if citation.label else citation.address
 
 
-def _named(entry: Entry) -> str:
+def _format_entry(entry: Entry) -> str:
     return f"[{entry.label}] {entry.text}" if entry.label else entry.text

@@ -10,7 +10,7 @@ from sounding.domain.errors import UnreadableError
 from sounding.tools.reading import extraction, limits, pool
 from sounding.tools.reading.draft import clean
 from sounding.tools.reading.formats import format_of
-from sounding.tools.reading.job import InterruptedReadError, Job
+from sounding.tools.reading.job import InterruptedReadError, ReadJob
 
 __all__ = ["ocr_languages", "read_bytes", "read_file", "read_tables", "read_text"]
 
@@ -31,7 +31,7 @@ def read_text(text: str, uri: str, title: str = "") -> Document:
     """Read plain text or Markdown, such as a search provider or a tool returns."""
     data = clean(text).encode()
     _check_size(len(data), uri)
-    return _document(Job(data, uri, "markdown", "text/markdown; charset=utf-8", title))
+    return _document(ReadJob(data, uri, "markdown", "text/markdown; charset=utf-8", title))
 
 
 def read_tables(path: Path, folder: Path) -> list[Table]:
@@ -45,19 +45,19 @@ def ocr_languages() -> str:
     return os.environ.get("SOUNDING_OCR", "").strip()
 
 
-def _job(data: bytes, uri: str, media_type: str) -> Job:
+def _job(data: bytes, uri: str, media_type: str) -> ReadJob:
     _check_size(len(data), uri)
     if not data:
         raise UnreadableError(uri, "it is empty")
     kind = format_of(data, uri, media_type)
-    return Job(data, uri, kind, media_type, ocr=ocr_languages() if kind == "pdf" else "")
+    return ReadJob(data, uri, kind, media_type, ocr=ocr_languages() if kind == "pdf" else "")
 
 
-def _document(job: Job) -> Document:
+def _document(job: ReadJob) -> Document:
     return extraction.document(job) if _is_quick(job) else pool.document(job)
 
 
-def _is_quick(job: Job) -> bool:
+def _is_quick(job: ReadJob) -> bool:
     return len(job.data) <= _QUICK_BYTES.get(job.format, -1)
 
 

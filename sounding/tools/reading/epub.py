@@ -12,7 +12,8 @@ from sounding.domain.errors import UnreadableError
 from sounding.tools.reading.decoding import decode
 from sounding.tools.reading.draft import Draft
 from sounding.tools.reading.fields import iso_date
-from sounding.tools.reading.html.blocks import blocks, parse, write
+from sounding.tools.reading.html.blocks import blocks, write
+from sounding.tools.reading.html.tree import parse
 
 _LOCKS = "META-INF/encryption.xml"
 

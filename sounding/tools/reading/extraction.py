@@ -8,14 +8,14 @@ from dataclasses import replace
 from sounding.domain.documents import Document, Table
 from sounding.domain.errors import UnreadableError
 from sounding.tools.reading.draft import clean
-from sounding.tools.reading.job import Job
+from sounding.tools.reading.job import ReadJob
 from sounding.tools.reading.secrets import redact_document
 from sounding.tools.reading.standing import find_date, find_status, read_opening
 
 _COLOUR_CODE = re.compile(rb"\x1b\[[\d;?]{0,20}[A-Za-z]")
 
 
-def document(job: Job) -> Document:
+def document(job: ReadJob) -> Document:
     read = _read(job) if "://" in job.uri else redact_document(_read(job))
     opening = read_opening(read)
     published = read.published or find_date(opening)
@@ -24,7 +24,7 @@ def document(job: Job) -> Document:
     )
 
 
-def _read(job: Job) -> Document:
+def _read(job: ReadJob) -> Document:
     with _named_faults(job.uri):
         match kind := _format(job):
             case "pdf":
@@ -51,7 +51,7 @@ def _read(job: Job) -> Document:
                 return _text_document(job)
 
 
-def tables(job: Job) -> list[Table]:
+def tables(job: ReadJob) -> list[Table]:
     from sounding.tools.reading.sheets import separated, table
 
     with _named_faults(job.uri):
@@ -67,7 +67,7 @@ def tables(job: Job) -> list[Table]:
         return table.tables(sheets, job.uri, job.folder)
 
 
-def _text_document(job: Job) -> Document:
+def _text_document(job: ReadJob) -> Document:
     if job.format == "plain":
         job = replace(job, data=_COLOUR_CODE.sub(b"", job.data))
     text = _text(job)
@@ -98,7 +98,7 @@ def _text_document(job: Job) -> Document:
             return plain.read(text, job.uri)
 
 
-def _format(job: Job) -> str:
+def _format(job: ReadJob) -> str:
     if job.format != "package":
         return job.format
     from sounding.tools.reading import package
@@ -106,7 +106,7 @@ def _format(job: Job) -> str:
     return package.format_of(job.data, job.uri)
 
 
-def _text(job: Job) -> str:
+def _text(job: ReadJob) -> str:
     from sounding.tools.reading.decoding import decode
 
     text = decode(job.data, job.uri, job.media_type)

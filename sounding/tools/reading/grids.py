@@ -61,13 +61,20 @@ def _is_header(first: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
         return not is_figure(names[0]) and bool(find_figure_columns(body))
     if width == 2:  # it may be a list of labels and values
         figures = find_figure_columns(body if any(body[0][:1]) else body[1:], 0.9)
-        return not any(map(is_figure, names)) and bool(figures) and len(first) == 2
+        values = [row[-1] for row in body[:_SAMPLE] if row and is_figure(row[-1])]
+        is_alike = len({_find_kind(value) for value in values}) < 2
+        return not any(map(is_figure, names)) and bool(figures) and len(first) == 2 and is_alike
     if not all(_PERIOD.fullmatch(name) for name in names if is_figure(name)):
         return False
     below = [(a, b) for a, b in zip(first, body[0], strict=False) if is_figure(a)]
     if any(_PERIOD.fullmatch(b) for _, b in below) and not _continues_header([first, *body], 1):
         return False  # a column of years or dates
     return len(names) > 1 or _continues_header([first, *body], 1)
+
+
+def _find_kind(figure: str) -> tuple[bool, ...]:
+    """Whether it is money, a share or a date. A column of data holds one kind."""
+    return tuple(bool(re.search(sign, figure)) for sign in ("[$€£¥]", "%", r"\d[-/]\d"))
 
 
 def _continues_header(rows: Sequence[Sequence[str]], at: int) -> bool:

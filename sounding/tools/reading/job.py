@@ -6,7 +6,7 @@ from sounding.domain.errors import UnreadableError
 
 
 @dataclass(frozen=True)
-class Job:
+class ReadJob:
     data: bytes
     uri: str
     format: str

@@ -5,7 +5,8 @@ from email import message_from_bytes, policy
 from sounding.domain.documents import Document
 from sounding.tools.reading.draft import Draft
 from sounding.tools.reading.html import page
-from sounding.tools.reading.html.blocks import blocks, parse, write
+from sounding.tools.reading.html.blocks import blocks, write
+from sounding.tools.reading.html.tree import parse
 
 
 def read(data: bytes, uri: str) -> Document:

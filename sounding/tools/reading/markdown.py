@@ -65,9 +65,9 @@ def write(draft: Draft, text: str, place: str = "") -> None:
             case "fence" | "code_block":
                 draft.add(token.content, "code", locator)
             case "html_block" if "<table" in token.content.lower():
-                from sounding.tools.reading.html import blocks
+                from sounding.tools.reading.html import blocks, tree
 
-                blocks.write(draft, blocks.blocks(blocks.parse(token.content)), locator=locator)
+                blocks.write(draft, blocks.blocks(tree.parse(token.content)), locator=locator)
             case "html_block":
                 draft.add(_without_tags(token.content), "prose", locator)
             case "table_open":

@@ -6,7 +6,8 @@ from typing import Any
 from sounding.domain.documents import Document
 from sounding.tools.reading import markdown
 from sounding.tools.reading.draft import Draft
-from sounding.tools.reading.html.blocks import blocks, parse
+from sounding.tools.reading.html.blocks import blocks
+from sounding.tools.reading.html.tree import parse
 
 
 def read(text: str, uri: str) -> Document:

@@ -20,7 +20,7 @@ from typing import Any
 from sounding.domain.documents import Document, Table
 from sounding.domain.errors import UnreadableError
 from sounding.tools.reading import limits
-from sounding.tools.reading.job import InterruptedReadError, Job
+from sounding.tools.reading.job import InterruptedReadError, ReadJob
 
 _WORKERS = 2
 _PATIENCE = 1.5
@@ -32,14 +32,14 @@ _START = (
 )
 
 
-def document(job: Job) -> Document:
+def document(job: ReadJob) -> Document:
     fields = _pool(os.getpid()).run("document", job)
     for segment in fields.get("segments", ()):  # thousands of segments have a few headings
         segment.update({k: sys.intern(v) for k, v in segment.items() if isinstance(v, str)})
     return Document.model_validate(fields)
 
 
-def tables(job: Job) -> list[Table]:
+def tables(job: ReadJob) -> list[Table]:
     return [Table.model_validate(table) for table in _pool(os.getpid()).run("tables", job)]
 
 
@@ -58,7 +58,7 @@ class _Worker:
     def is_alive(self) -> bool:
         return self._process.poll() is None
 
-    def ask(self, what: str, job: Job) -> dict[str, Any]:
+    def ask(self, what: str, job: ReadJob) -> dict[str, Any]:
         assert self._process.stdin and self._process.stdout
         seconds = limits.MAX_OCR_SECONDS if job.ocr else limits.MAX_SECONDS
         late = threading.Event()
@@ -96,7 +96,7 @@ class _Pool:
         self._idle: list[_Worker] = []
         atexit.register(self._close)
 
-    def run(self, what: str, job: Job) -> Any:
+    def run(self, what: str, job: ReadJob) -> Any:
         with self._turn(job), self._places:
             worker = self._take(job.uri)
             try:
@@ -111,7 +111,7 @@ class _Pool:
         return reply["result"]
 
     @contextmanager
-    def _turn(self, job: Job) -> Iterator[None]:
+    def _turn(self, job: ReadJob) -> Iterator[None]:
         """Web pages come a few at a time and are quick to read, so they share one worker."""
         is_page = job.format == "html" and job.uri.startswith(("http://", "https://"))
         has_turn = is_page and self._pages.acquire(timeout=_PATIENCE)

@@ -10,7 +10,7 @@ from pydantic_core import to_json
 
 from sounding.domain.errors import UnreadableError
 from sounding.tools.reading import extraction
-from sounding.tools.reading.job import InterruptedReadError, Job
+from sounding.tools.reading.job import InterruptedReadError, ReadJob
 from sounding.tools.reading.limits import MAX_MEMORY
 
 _GRACE_SECONDS = 5
@@ -32,7 +32,7 @@ def serve() -> None:
         end_in(0)
 
 
-def _reply(what: str, job: Job) -> dict[str, object]:
+def _reply(what: str, job: ReadJob) -> dict[str, object]:
     try:
         if what == "tables":
             return {"result": extraction.tables(job)}

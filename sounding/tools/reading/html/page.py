@@ -19,8 +19,9 @@ from sounding.domain.documents import Document
 from sounding.domain.text import squeeze
 from sounding.tools.reading.draft import Draft
 from sounding.tools.reading.fields import author_names, iso_date
-from sounding.tools.reading.html.blocks import Block, blocks, parse, write
+from sounding.tools.reading.html.blocks import Block, blocks, write
 from sounding.tools.reading.html.metadata import describe, read_meta_tags
+from sounding.tools.reading.html.tree import parse
 
 _MAY_HIDE = "descendant::span[@style or @hidden]"
 _LEFT_OUT = "sounding-left-out"

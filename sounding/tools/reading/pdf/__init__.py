@@ -14,7 +14,8 @@ from sounding.tools.reading.draft import Draft, clean
 from sounding.tools.reading.fields import author_names
 from sounding.tools.reading.formats import ENCRYPTED
 from sounding.tools.reading.pdf import ocr, order
-from sounding.tools.reading.pdf.lines import Line, read_lines
+from sounding.tools.reading.pdf.lines import Line
+from sounding.tools.reading.pdf.page import read_lines
 from sounding.tools.reading.pdf.paragraphs import (
     Paragraph,
     body_size,
