@@ -13,7 +13,7 @@ from sounding.models import prices
 from sounding.models.choice import choose
 from sounding.models.completion import Completion, read_completion
 from sounding.models.concurrency import ConcurrencyLimit
-from sounding.models.connection import Connection, connect
+from sounding.models.connection import LONGEST_REPLY, Connection, connect
 from sounding.models.dialects import Options, dialect_of
 from sounding.models.faults import Fault
 from sounding.models.profiles import profile_of
@@ -29,7 +29,6 @@ _USUAL_REPLY = {
 }
 _OTHER_REPLY = 8000
 _LOW_THINKING, _THINKING = 2000, 8000
-_LONGEST_WITH_THINKING = 64_000
 _SMALLEST_ANSWER = 256
 _SMALLEST_WINDOW = 1024
 
@@ -85,7 +84,7 @@ class Client:
         self._refused_schemas: set[str] = set()
         self._ignored_schemas = 0
         self._longest_answer = profile.max_output
-        self._reply_ceiling = dialect.reply_ceiling or _LONGEST_WITH_THINKING
+        self._reply_ceiling = dialect.reply_ceiling or LONGEST_REPLY
         self._reply_limits: dict[str, int] = {}
         self._reasons = bool(dialect.profile.get("reasoning_output") or dialect.takes_low_effort)
         held = (v for v in vars(connection.model).values() if isinstance(v, SecretStr))
@@ -127,7 +126,7 @@ class Client:
         self._reasons |= completion.has_reasoned
         most = min(self._longest_answer, self.window // 4)
         if completion.has_reasoned:
-            most = _LONGEST_WITH_THINKING
+            most = LONGEST_REPLY
         self._reply_limits[role] = max(min(tried * 4, most), self.reply_limit(role))
         return self.reply_limit(role) > tried
 

@@ -5,6 +5,8 @@ from typing import Any
 
 from langchain_core.messages import AIMessage
 
+from sounding.models.window import tokens
+
 _REASONS = ("normalized_finish_reason", "finish_reason", "stop_reason", "stopReason", "done_reason")
 _CUT_OFF = {"length", "max_tokens", "max_output_tokens", "model_context_window_exceeded"}
 _REFUSED = {"refusal", "content_filter", "content_filtered", "guardrail_intervened", "safety"}
@@ -36,12 +38,12 @@ def read_completion(reply: AIMessage) -> Completion:
     reasons = {str(metadata.get(name)).lower() for name in _REASONS}
     reasons.add(str((metadata.get("incomplete_details") or {}).get("reason")))
     cut_off = bool(reasons & _CUT_OFF)
-    thought = (usage.get("output_token_details") or {}).get("reasoning")
+    is_mostly_unseen = written + hidden > 2 * tokens(text) + 100
     return Completion(
         text=text,
         cut_off=cut_off,
         refusal=_read_refusal(reply) or min(reasons & _REFUSED, default=""),
-        has_reasoned=bool(hidden or thought or "<think>" in text or (cut_off and not text.strip())),
+        has_reasoned=is_mostly_unseen or "<think>" in text or (cut_off and not text.strip()),
         input_tokens=read,
         output_tokens=written + hidden,
         cache_read=cache.get("cache_read") or 0,

@@ -18,6 +18,8 @@ from sounding.models.faults import redact
 from sounding.models.providers import Provider, split_name
 from sounding.models.proxies import bypass_proxy
 
+LONGEST_REPLY = 64_000
+"""Thinking included. Anthropic's package would hold a model that it does not know to far less."""
 OLLAMA_WINDOW = 32_768
 """Ollama's own default can be as small as 4,096 tokens, and it cuts longer prompts in silence."""
 _AZURE_VERSION = "2025-04-01-preview"
@@ -82,7 +84,8 @@ def _options(
             version = os.environ.get("OPENAI_API_VERSION") or _AZURE_VERSION
             return common | {"base_url": None, "azure_deployment": model, "api_version": version}
         case providers.ANTHROPIC:  # the package's shared client would outlive the event loop
-            return common | {"http_async_client": httpx2.AsyncClient(timeout=timeout)}
+            http = httpx2.AsyncClient(timeout=timeout)
+            return common | {"http_async_client": http, "max_tokens": LONGEST_REPLY}
         case providers.GOOGLE:  # it counts attempts, and uses httpx or aiohttp
             trust = dict.fromkeys(("verify", "ssl"), httpx2.create_ssl_context())
             return common | {"max_retries": 1, "client_args": trust}

@@ -103,7 +103,7 @@ class Dialect:
         if "temperature" in refusal:
             self.sampling = {}
             self.model = self.model.model_copy(update={"temperature": None})
-        elif "cach" in refusal:
+        elif "cach" in refusal and self.cached(""):
             self.caches = False
         else:
             return False
@@ -182,6 +182,10 @@ class OpenAI(Dialect):
 class Anthropic(Dialect):
     takes_schema = True
     may_cut_prompts = False
+
+    def __init__(self, model: BaseChatModel, *, is_callers: bool) -> None:
+        super().__init__(model, is_callers=is_callers)
+        getattr(model, "_async_client", None)  # built here once, and shared by the capped copies
 
     def arguments(self, options: Options) -> dict[str, Any]:
         headers = _CLOSE if self.is_callers else {}
