@@ -8,7 +8,7 @@ from itertools import count
 from sounding import research
 from sounding.api import stored
 from sounding.api.running import areplay
-from sounding.runtime.journal import events_in
+from sounding.domain.events import Batch
 from sounding.storage.record import Record
 from tests.corpus import QUESTION
 from tests.scripted import paragraph, plan
@@ -29,9 +29,16 @@ def events(result, kind):
         async with stored.opened() as storage:
             state = await stored.state_of(storage, await stored.require_run(storage, result.run_id))
             load = Record(storage.store, result.run_id).load
-            return [event.data for event in await events_in(state["journal"], kind, load)]
+            return await nested([entry["events"] for entry in state["journal"]], load)
 
-    return asyncio.run(read())
+    async def nested(keys, load):
+        found = []
+        for key in keys:
+            for event in (await load(Batch, key)).events:
+                found += await nested(event.batches, load) if event.kind == "steps" else [event]
+        return found
+
+    return [event for event in asyncio.run(read()) if event.kind == kind]
 
 
 def statuses():

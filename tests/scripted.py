@@ -70,6 +70,12 @@ class Call:
         return {a["label"]: text for a, text in self.elements("passage") if "label" in a}
 
     @property
+    def findings(self):
+        """The verified claims that the Writer may cite, by label."""
+        found = re.findall(r"\[(F\d+)\] (.*?)(?= \[F\d+\] | \| |$)", self.user, re.MULTILINE)
+        return dict(found)
+
+    @property
     def question(self):
         return self.elements("question")[0][1]
 
@@ -167,9 +173,9 @@ def _researcher(call):
 
 
 def _writer(call):
-    label, text = next(iter(call.passages.items()))
-    summary = [paragraph(*(line(sentence, label) for sentence in sentences(text)[:1]))]
-    return {"title": "A scripted report", "summary": summary, "comparison": [], "conclusion": []}
+    label, text = next(iter(call.findings.items()))
+    summary = [paragraph(line(text, label))]
+    return {**filled(call.schema), "title": "A scripted report", "summary": summary}
 
 
 DEFAULTS = {
@@ -186,6 +192,7 @@ DEFAULTS = {
     "spec_judge": _outline,
     "spec_reviser": lambda call: {**filled(call.schema), "outline": _outline(call)},
     "rubrics": lambda call: {"criteria": ["It gives figures with their dates."]},
+    "researcher_plan": lambda call: {**filled(call.schema), "keep": list(call.passages)},
     "researcher": _researcher,
     "writer": _writer,
 }

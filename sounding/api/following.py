@@ -20,9 +20,9 @@ from sounding.domain.errors import InputError
 from sounding.domain.report import Report
 from sounding.domain.run import ExportOptions, Run, checked_question
 from sounding.domain.spec import Spec
-from sounding.nodes.start import new_run, require_objects
 from sounding.researching.inheritance import Inheritance
-from sounding.runtime.journal import pool_in
+from sounding.runtime.pool import load_pool
+from sounding.runtime.runs import new_run, require_objects
 from sounding.storage.database import Storage
 from sounding.storage.record import Record
 
@@ -81,10 +81,7 @@ async def _inheritance(storage: Storage, parent: Run) -> Inheritance:
         raise InputError(f"Run {parent.id} found nothing to build on. Start a new one.")
     stored.require_finished(parent, state)
     record = Record(storage.store, parent.id)
-    spec, report = (
-        await record.load(Spec, state["spec"]),
-        await record.load(Report, state["report"]),
-    )
+    spec, report = Spec.model_validate(state["spec"]), Report.model_validate(state["report"])
     published = {section.id: section for section in report.sections}
     sections = {
         unit.id: published[id_]
@@ -92,7 +89,7 @@ async def _inheritance(storage: Storage, parent: Run) -> Inheritance:
         for unit in section.units
         if (id_ := unit.id if len(section.units) > 1 else section.id) in published
     }
-    evidence = await pool_in(state["journal"], record.load)
+    evidence = await load_pool(state["pool"], record.load)
     return Inheritance(
         spec=spec,
         sections=sections,

@@ -18,13 +18,14 @@ from langgraph.types import Command
 
 from sounding import publish
 from sounding.api import audit, stored
+from sounding.domain.base import FORMAT
 from sounding.domain.errors import InputError, SoundingError
 from sounding.domain.report import Report
-from sounding.domain.run import METHOD, ExportOptions, Run
+from sounding.domain.run import ExportOptions, Run
 from sounding.domain.settings import Settings
 from sounding.graph.builder import Graph, compile_graph
 from sounding.graph.runnable import ResearchGraph
-from sounding.nodes.start import amended, in_use, new_run
+from sounding.runtime.runs import amended, in_use, new_run
 from sounding.runtime.session import RunDeps, close_sessions
 from sounding.storage.database import Storage, open_storage
 from sounding.storage.record import Record, find_run, save_run
@@ -103,7 +104,7 @@ async def launch(
         try:
             return await drive(storage, replace(supplied, run=run), {"question": ""}, on_progress)
         except InputError:
-            if not (await stored.state_of(storage, run)).get("brief"):
+            if not (await stored.state_of(storage, run)).get("journal"):
                 await stored.delete(storage, run)  # nothing was done that is worth resuming
             raise
 
@@ -131,8 +132,6 @@ async def aresume(
             if state.get("status") in ("complete", "no_evidence"):
                 return await _result(storage, run, state)
             stored.require_own(run)
-            if run.method > METHOD:
-                raise InputError(f"Run {run.id} was made by a newer Sounding. Upgrade to go on.")
             run = await asyncio.to_thread(amended, run, settings, supplied)
             await save_run(storage.store, run)
             graph = build_graph(checkpointer=storage.checkpointer, store=storage.store)
@@ -168,7 +167,7 @@ async def areplay(
         run = await asyncio.to_thread(
             check_output_folder, run.model_copy(update={"out": ""}), out, formats, export
         )
-        if run.method == METHOD:
+        if run.format == FORMAT:
             return await _retraced(storage, run)
         if faults := (await audit.verify(storage, run.id)).faults:
             raise SoundingError(f"The record of run {run.id} is not intact: {faults[0]}.")
@@ -237,7 +236,7 @@ async def drive(
 async def _result(storage: Storage, run: Run, state: Mapping[str, Any]) -> Result:
     if state["status"] == "needs_input":
         return Result(run.id, "needs_input", request=state["request"])
-    report = await Record(storage.store, run.id).load(Report, state["report"])
+    report = Report.model_validate(state["report"])
     files = await asyncio.to_thread(_write, report, run)
     return Result(run.id, report.status, state["markdown"], report, files=files)
 

@@ -22,11 +22,10 @@ from sounding.domain.settings import Settings
 from sounding.models.choice import LOCAL, choose, is_hosted
 from sounding.models.client import Client
 from sounding.models.gateway import Gateway, Request
-from sounding.models.profiles import profile_of
 from sounding.models.retries import describe_truncation
 from sounding.models.schema import Reply
 from sounding.models.window import TruncatableList
-from sounding.nodes.start import resolved
+from sounding.runtime.runs import resolved
 from sounding.runtime.session import RunDeps
 from sounding.tools import providers
 from sounding.tools.index import Index
@@ -127,7 +126,7 @@ async def _model(given: Settings, name: str | None) -> str:
         raise SoundingError(describe_truncation(client))
     if client.needs_schema_in_prompt(LastNumber.__name__):
         remarks.append("Its server takes no JSON schema, so the schema goes in the prompt.")
-    if not profile_of(settings).writes:
+    if settings.profile == "cautious":
         remarks.append("Reports will be cited digests. A stronger model writes analysis.")
     return " ".join(filter(None, remarks))
 

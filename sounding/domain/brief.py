@@ -8,10 +8,26 @@ from sounding.domain.base import Data
 from sounding.domain.policy import Policy, without_urls
 
 ConstraintKind = Literal[
-    "other", "format", "max_words", "language", "exclude_source", "only_source", "since", "until"
+    "other",
+    "format",
+    "max_words",
+    "about_words",
+    "language",
+    "exclude_source",
+    "only_source",
+    "since",
+    "until",
 ]
 
-_NOT_TOPICAL = ("max_words", "language", "exclude_source", "only_source", "since", "until")
+_NOT_TOPICAL = (
+    "max_words",
+    "about_words",
+    "language",
+    "exclude_source",
+    "only_source",
+    "since",
+    "until",
+)
 _STRAY_MARKS = re.compile(r"(?:^|(?<=[.?!。？！]) )(?:[.,;](?= |$)|[。，；])(?: [.,;](?= |$))*")
 """The punctuation of a sentence that was taken out."""
 _NO_SUBJECT = re.compile(
@@ -30,7 +46,13 @@ _POINTS_AT_SOURCES = re.compile(
     r"|总结|概括|这|主要|要約|こ(?:の|れらの)",
     re.IGNORECASE,
 )
-_VALUES = {"max_words": r"\d.*", "since": r".*\d.*", "until": r".*\d.*", "language": r"\S*"}
+_VALUES = {
+    "max_words": r"\d.*",
+    "about_words": r"\d.*",
+    "since": r".*\d.*",
+    "until": r".*\d.*",
+    "language": r"\S*",
+}
 
 
 class Constraint(Data):
@@ -61,6 +83,12 @@ class Brief(Data):
     """The question in the documents' language, where that differs."""
     feedback: tuple[str, ...] = ()
     """What the user said or typed at plan review."""
+    headings: tuple[str, ...] = ()
+    """The headings that the user approved there, which are printed as they are."""
+    instructions: str = ""
+    """House style and standing orders, from the settings."""
+    words: int | None = None
+    """The length that the settings ask for."""
     policy: Policy = Policy()
     links: tuple[str, ...] = ()
     """The addresses in the user's own words that are to be read."""
@@ -98,7 +126,21 @@ class Brief(Data):
 
     @property
     def max_words(self) -> int | None:
-        numbers = [value for value in self.values("max_words") if re.fullmatch(r"\d{2,6}", value)]
+        return self._least("max_words")
+
+    @property
+    def asked_words(self) -> int | None:
+        """The length that the user asked for, as opposed to a limit."""
+        return self.words or self._least("about_words")
+
+    @property
+    def target_words(self) -> int | None:
+        """The length to aim for, if the user gave any. It leaves a margin under a limit."""
+        lengths = [self.asked_words, (self.max_words or 0) * 9 // 10]
+        return min(filter(None, lengths), default=None)
+
+    def _least(self, kind: ConstraintKind) -> int | None:
+        numbers = [value for value in self.values(kind) if re.fullmatch(r"\d{2,6}", value)]
         return min(map(int, numbers), default=None)
 
     def values(self, kind: ConstraintKind) -> tuple[str, ...]:

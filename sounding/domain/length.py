@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from sounding.domain.mending import remove
 from sounding.domain.report import Section
 from sounding.domain.text import count_words
 
@@ -28,8 +29,10 @@ def _cut(section: Section) -> Section:
     """Without its last sentence, item or table row."""
     if not section.blocks:
         return section
-    *blocks, last = section.blocks
-    rows = (last.rows[0][:-1],) if last.kind == "paragraph" else last.rows[:-1]
-    if any(sentence.is_claim for row in rows for sentence in row):
-        blocks.append(last.model_copy(update={"rows": rows, "values": last.values[: len(rows)]}))
+    last = section.blocks[-1]
+    cut = last.rows[0][-1:] if last.kind == "paragraph" else last.rows[-1]
+    blocks = list(remove(section.blocks, [sentence.id for sentence in cut]))
+    if blocks and blocks[-1].values:
+        drawn = sum(len(row) - 1 for row in blocks[-1].rows)
+        blocks[-1] = blocks[-1].model_copy(update={"values": blocks[-1].values[:drawn]})
     return section.model_copy(update={"blocks": tuple(blocks)})

@@ -1,78 +1,75 @@
-"""Taking failed sentences out of a block so that what is left still reads."""
+"""Taking sentences out of a text so that what is left still reads. No sentence is rewritten."""
 
 import re
 from collections.abc import Collection, Sequence
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from sounding.domain.report import Block, Sentence
 
-_CONNECTIVE = re.compile(
+_POINTS_BACK = re.compile(
     r"(?:however|moreover|furthermore|in addition|additionally|also|therefore|thus|hence|instead"
     r"|consequently|as a result|by contrast|in contrast|similarly|likewise|meanwhile|even so"
     r"|nevertheless|for example|for instance|in other words|second|third|finally), "
-    r"|(?:but|yet|and) "
-    r"|(?:然而|但是|不过|此外|另外|因此|所以|同时|相反|例如|しかし|また|さらに|したがって|一方)[，、]",
-    re.IGNORECASE,
-)
-_BACK_REFERENCE = re.compile(
-    r"(?:this|that|these|those|it|its|they|their|he|she|such|both)\b|[这该其它此]|[こそ][のれ]",
+    r"|(?:but|yet|and|this|that|these|those|it|its|they|their|he|she|such|both)\b"
+    r"|(?:然而|但是|不过|此外|另外|因此|所以|同时|相反|例如|しかし|また|さらに|したがって|一方)[，、]"
+    r"|[这该其它此]|[こそ][のれ]",
     re.IGNORECASE,
 )
 
 
-def leans_back(text: str) -> bool:
-    """Whether a sentence opens by pointing at the one before it."""
-    return bool(_BACK_REFERENCE.match(without_connective(text)))
+def points_back(text: str) -> bool:
+    """Whether a text opens with a connective or a pronoun."""
+    return bool(_POINTS_BACK.match(text))
 
 
-def without_connective(text: str) -> str:
-    if not (match := _CONNECTIVE.match(text)):
-        return text
-    rest = text[match.end() :]
-    is_ordinary_word = re.match(r"[a-z]+(?:[ ,]|$)", rest)
-    return rest[0].upper() + rest[1:] if is_ordinary_word else rest
+def leans_back(sentence: Sentence) -> bool:
+    """Whether a sentence needs the one before it: by the judge's word, or by how it opens."""
+    return sentence.kind != "quote" and (sentence.refers_back or points_back(sentence.text))
 
 
-def orphans(block: Block, gone: Collection[str]) -> set[str]:
-    """What cannot stand without the sentences that are gone, and what is empty in running text."""
-    if block.kind in ("table", "chart"):
-        return {cell.id for row in block.rows if row and row[0].id in gone for cell in row}
-    found = {sentence.id for sentence in block.sentences if not sentence.text}
+def dependants(row: Sequence[Sentence], changed: Collection[str]) -> set[str]:
+    """The sentences of running text that lean, directly or through others, on a changed one."""
+    found: set[str] = set()
+    for before, sentence in pairwise(row):
+        if (before.id in changed or before.id in found) and leans_back(sentence):
+            found.add(sentence.id)
+    return found - set(changed)
+
+
+def remove(blocks: Sequence[Block], ids: Collection[str]) -> tuple[Block, ...]:
+    """The blocks without these sentences, and without whatever cannot stand without them."""
+    kept: list[Block | None] = [_without(block, ids) for block in blocks]
+    for at, block in enumerate(blocks[1:]):
+        lead = kept[at]
+        if lead and not kept[at + 1] and block.kind != "paragraph" and lead.kind == "paragraph":
+            last = lead.sentences[-1]
+            kept[at] = _without(lead, [last.id]) if last.text.endswith((":", "：")) else lead
+    left = [block for block in kept if block]
+    return tuple(
+        block
+        for block, following in zip_longest(left, left[1:])
+        if block.kind != "subheading" or (following and following.kind != "subheading")
+    )
+
+
+def _without(block: Block, ids: Collection[str]) -> Block | None:
+    rows = []
     for row in block.rows:
-        for before, sentence in pairwise(row):
-            is_after_hole = before.is_claim and (before.id in gone or before.id in found)
-            if is_after_hole and sentence.kind != "quote" and leans_back(sentence.text):
-                found.add(sentence.id)
-    return found
+        if not any(sentence.id in ids for sentence in row):
+            rows.append(row)
+        elif not (block.is_grid and row[0].id in ids):  # cells mean nothing without their label
+            left = _blanked(row, ids) if block.is_grid else _closed_up(row, ids)
+            if any(sentence.kind != "link" for sentence in left):
+                rows.append(left)
+    return block.model_copy(update={"rows": tuple(rows)}) if rows else None
 
 
-def remove(block: Block, ids: Collection[str]) -> Block | None:
-    """The block without the given sentences, or None when nothing worth showing is left."""
-    if not any(sentence.id in ids for sentence in block.sentences):
-        return block
-    if block.kind in ("paragraph", "list"):
-        rows = [_mend(row, ids) for row in block.rows]
-    else:
-        rows = [
-            tuple(Sentence(id=s.id, text="", kind="link") if s.id in ids else s for s in row)
-            for row in block.rows
-        ]
-    kept = tuple(row for row in rows if any(sentence.is_claim for sentence in row))
-    return block.model_copy(update={"rows": kept}) if kept else None
+def _blanked(row: Sequence[Sentence], ids: Collection[str]) -> tuple[Sentence, ...]:
+    return tuple(
+        Sentence(id=s.id, text="", kind="link", checked=True) if s.id in ids else s for s in row
+    )
 
 
-def _mend(row: Sequence[Sentence], ids: Collection[str]) -> tuple[Sentence, ...]:
-    kept: list[Sentence] = []
-    after_hole = False
-    for sentence in row:
-        if sentence.id in ids:
-            if sentence.is_claim and kept and not kept[-1].is_claim:
-                kept.pop()  # it led up to the claim that is gone
-            after_hole = True
-        elif not after_hole:
-            kept.append(sentence)
-        elif sentence.is_claim:
-            text = sentence.text if sentence.kind == "quote" else without_connective(sentence.text)
-            kept.append(sentence.model_copy(update={"text": text}))
-            after_hole = False
-    return tuple(kept)
+def _closed_up(row: Sequence[Sentence], ids: Collection[str]) -> tuple[Sentence, ...]:
+    gone = {*ids, *dependants(row, ids)}
+    return tuple(sentence for sentence in row if sentence.id not in gone)

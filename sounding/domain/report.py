@@ -37,6 +37,8 @@ class Sentence(Data):
     arithmetic: tuple[str, ...] = ()
     """The expressions behind figures that it works out, such as "2000 * 3"."""
     styles: tuple[Style, ...] = ()
+    refers_back: bool = False
+    """Whether the judge found that it needs the sentence before it to be understood."""
     checked: bool = False
 
     @property
@@ -70,6 +72,12 @@ class Block(Data):
     plot: Plot = "bar"
     language: str = ""
     """The programming language of code."""
+    checked: bool = False
+    """Whether its caption and header have been verified."""
+
+    @property
+    def is_grid(self) -> bool:
+        return self.kind in ("table", "chart")
 
     @property
     def sentences(self) -> list[Sentence]:
@@ -82,6 +90,8 @@ class Section(Data):
     id: str
     title: str
     blocks: tuple[Block, ...] = ()
+    checked: bool = False
+    """Whether its title has been verified, or needs no verifying."""
 
     @property
     def is_subsection(self) -> bool:

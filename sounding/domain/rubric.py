@@ -16,3 +16,5 @@ class Rubrics(Data):
     ephemeral: tuple[str, ...] = ()
     """Rebuilt after every cycle, for the Planner and Search alone."""
     conflicts: tuple[Conflict, ...] = ()
+    settled: bool = False
+    """Whether the last stock-take found nothing left to search for."""

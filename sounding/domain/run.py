@@ -10,11 +10,8 @@ from pydantic import BeforeValidator, ConfigDict
 
 from sounding.domain.base import FORMAT, Data
 from sounding.domain.errors import InputError
-from sounding.domain.settings import Limits, Settings
+from sounding.domain.settings import Settings
 
-METHOD = 2
-"""Goes up when new runs ask a model anything else. A stored run keeps to the one it began under,
-since a changed request would not find its recorded reply."""
 MAX_QUESTION = 20_000
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\ufeff]")
 
@@ -42,8 +39,6 @@ class ExportOptions(Data):
 
 class Run(Data):
     format: int = FORMAT
-    method: int = 1
-    """The METHOD that the run began under."""
     id: str
     thread: str
     question: str
@@ -66,18 +61,6 @@ class Run(Data):
     @property
     def date(self) -> str:
         return self.started[:10]
-
-    @property
-    def is_lean(self) -> bool:
-        """Whether it skims, reads sources' openings and writes beside the last edits."""
-        return self.method >= 2
-
-    def ceilings(self) -> Limits:
-        settings = self.settings
-        if not self.is_lean and settings.depth == "quick":
-            limits = {"evidence_tokens": 6000, **settings.limits}
-            settings = settings.model_copy(update={"limits": limits})
-        return settings.ceilings()
 
 
 def new_run_id() -> str:

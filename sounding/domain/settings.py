@@ -62,20 +62,29 @@ class Limits(Data):
 
 
 _DEPTHS: dict[str, tuple[int, int, int]] = {
-    "planner_iterations": (2, 6, 15),
-    "tasks_per_iteration": (3, 5, 8),
-    "search_rounds": (2, 4, 10),
+    "planner_iterations": (1, 2, 9),
+    "tasks_per_iteration": (4, 6, 8),
+    "search_rounds": (2, 2, 5),
     "queries_per_round": (2, 3, 3),
     "spec_writers": (1, 3, 3),
     "critic_cycles": (0, 1, 1),
-    "min_units": (3, 6, 10),
-    "max_units": (4, 12, 30),
+    "min_units": (3, 4, 8),
+    "max_units": (4, 7, 30),
     "researcher_rounds": (1, 2, 4),
-    "evidence_tokens": (5_000, 30_000, 80_000),
-    "editor_rounds": (1, 2, 3),
-    "words_per_unit": (250, 500, 650),
+    "evidence_tokens": (5_500, 8_000, 14_000),
+    "editor_rounds": (1, 1, 2),
+    "words_per_unit": (330, 400, 600),
     "max_tokens": (300_000, 2_000_000, 10_000_000),
 }
+_CAUTIOUS = {
+    "gate_revisions": 0,
+    "search_rounds": 1,
+    "spec_writers": 1,
+    "critic_cycles": 0,
+    "researcher_rounds": 0,
+    "editor_rounds": 0,
+}
+"""A digest never enters the loops in which a model would have to judge."""
 
 
 class Settings(Data):
@@ -94,6 +103,15 @@ class Settings(Data):
     ablate: tuple[Ablation, ...] = Field(
         default=(), description="Parts to switch off, for experiments."
     )
+    instructions: str = Field(
+        default="", max_length=20_000, description="House style and standing orders."
+    )
+    language: str = Field(
+        default="",
+        pattern=r"^([A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8})*)?$",
+        description="The report's language, such as de or zh-Hant. Default: the question's.",
+    )
+    words: int | None = Field(default=None, ge=50, le=50_000, description="The length to aim for.")
     interactive: bool = Field(
         default=False, description="Stop to ask about an unclear question, and for plan review."
     )
@@ -150,6 +168,8 @@ class Settings(Data):
     def ceilings(self) -> Limits:
         column = get_args(Depth).index(self.depth)
         values = {name: row[column] for name, row in _DEPTHS.items()}
+        if self.profile == "cautious":
+            values |= {"planner_iterations": 2, "max_units": min(values["max_units"], 6)}
         ablations = {
             "one_spec_writer": {"spec_writers": 1},
             "no_critic": {"critic_cycles": 0},
@@ -159,7 +179,7 @@ class Settings(Data):
         }
         for name in self.ablate:
             values |= ablations.get(name, {})
-        values |= self.limits
+        values |= self.limits | (_CAUTIOUS if self.profile == "cautious" else {})
         if self.max_tokens:
             values["max_tokens"] = self.max_tokens
         values["min_units"] = min(values["min_units"], values["max_units"])

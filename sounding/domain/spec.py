@@ -1,11 +1,14 @@
 """The ResearchSpec: the outline that Researchers are dispatched on, and its validators."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import ConfigDict
 
 from sounding.domain.base import Data
+
+Presentation = Literal["prose", "table", "steps", "code", "chart"]
 
 
 class Unit(Data):
@@ -17,6 +20,12 @@ class Unit(Data):
     questions: tuple[str, ...]
     entities: tuple[str, ...] = ()
     leads: tuple[str, ...] = ()
+    """What an expert would look up. In a digest, the sources to quote."""
+    role: Literal["research", "synthesis"] = "research"
+    """A synthesis is written last, from the verified claims of the researched units."""
+    words: int = 0
+    """Its length, or 0 for the depth's usual one."""
+    presentation: tuple[Presentation, ...] = ()
 
     @property
     def query(self) -> str:
@@ -26,7 +35,7 @@ class Unit(Data):
 class SpecSection(Data):
     model_config = ConfigDict(extra="forbid")
 
-    id: str
+    id: str = ""
     title: str
     units: tuple[Unit, ...]
 
@@ -57,6 +66,20 @@ class Spec(Data):
     def units(self) -> dict[str, Unit]:
         return {unit.id: unit for section in self.sections for unit in section.units}
 
+    @property
+    def researched(self) -> dict[str, Unit]:
+        """The units that get a Researcher: all of them, if there is nothing to synthesise from."""
+        return {id_: u for id_, u in self.units.items() if u.role == "research"} or self.units
+
+    @property
+    def headings(self) -> dict[str, str]:
+        """Each unit's printed heading. A section's only unit stands under the section's title."""
+        return {
+            unit.id: unit.title if len(section.units) > 1 else section.title
+            for section in self.sections
+            for unit in section.units
+        }
+
     def replacing(self, unit: Unit) -> Self:
         """The spec with another unit in the place of the one that has its id."""
         return self.numbered(
@@ -65,22 +88,24 @@ class Spec(Data):
         )
 
     def folded(self, max_units: int) -> Self:
-        """The spec within a limit: surplus units join their neighbours, and no question is lost."""
-        groups = [(section.title, list(section.units)) for section in self.sections]
-        while sum(len(units) for _, units in groups) > max_units:
-            _, units = max(reversed(groups), key=lambda group: len(group[1]))
-            surplus = units.pop()
-            groups = [group for group in groups if group[1] or group[1] is not units]
-            host = units or next(units for _, units in reversed(groups) if units)
-            host[-1] = host[-1].model_copy(
+        """The spec within a limit on researched units. A surplus one joins the one before it."""
+        units, researched = self.units, list(self.researched)
+        while len(researched) > max_units:
+            sizes = Counter(id_.partition(".")[0] for id_ in researched)
+            last = max(reversed(researched[1:]), key=lambda id_: sizes[id_.partition(".")[0]])
+            host, surplus = units[researched[researched.index(last) - 1]], units.pop(last)
+            researched.remove(last)
+            units[host.id] = host.model_copy(
                 update={
-                    "scope": f"{host[-1].scope} {surplus.scope}".strip(),
-                    "questions": host[-1].questions + surplus.questions,
-                    "entities": host[-1].entities + surplus.entities,
-                    "leads": host[-1].leads + surplus.leads,
+                    "scope": f"{host.scope} {surplus.scope}".strip(),
+                    "questions": host.questions + surplus.questions,
+                    "entities": host.entities + surplus.entities,
+                    "leads": host.leads + surplus.leads,
+                    "words": host.words + surplus.words,
                 }
             )
-        return self.numbered(groups)
+        kept = ((s, [units[u.id] for u in s.units if u.id in units]) for s in self.sections)
+        return self.numbered((s.title, left) for s, left in kept if left or not s.units)
 
     def faults(self, max_units: int) -> list[str]:
         """Everything that makes this spec unfit to dispatch. Empty when it is valid."""
@@ -96,7 +121,7 @@ class Spec(Data):
                 faults.append(f"section {section.id} has no units")
             for place, unit in enumerate(section.units, 1):
                 faults += _unit_faults(unit, section.id, place)
-        if (count := sum(len(section.units) for section in self.sections)) > max_units:
+        if (count := len(self.researched)) > max_units:
             faults.append(f"there are {count} units, and at most {max_units} are allowed")
         return faults
 
@@ -110,6 +135,11 @@ def _unit_faults(unit: Unit, parent: str, place: int) -> list[str]:
         faults.append(f"unit {unit.id} stands under {parent}, which is not its parent")
     elif unit.id != expected:
         faults.append(f"unit {unit.id} is out of order and should be {expected}")
-    required = {"title": unit.title, "scope": unit.scope, "questions": "".join(unit.questions)}
+    required = {
+        "title": unit.title,
+        "scope": unit.scope,
+    }
+    if unit.role == "research":
+        required["questions"] = "".join(unit.questions)
     faults += [f"unit {expected} has no {name}" for name, v in required.items() if not v.strip()]
     return faults

@@ -22,7 +22,7 @@ from sounding.evaluation.tasks import FILE_NAME, Task, chosen, read_tasks
 from sounding.models import prices
 from sounding.models.budget import usage_of
 from sounding.models.choice import LOCAL, choose, is_hosted
-from sounding.nodes.start import resolved
+from sounding.runtime.runs import resolved
 from sounding.runtime.session import RunDeps
 from sounding.tools.index import Index
 

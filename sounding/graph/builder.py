@@ -1,86 +1,136 @@
-"""The nodes and the edges between them."""
+"""Every node and edge, in the order of a run. routing.py holds the conditions of the branches.
 
+To add a node, write a function of the state and a step in nodes/, add it here with `add`, and give
+it edges. If it leaves something for later nodes, add a key to runtime/state.py.
+"""
+
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 
 from sounding.domain.settings import Settings
-from sounding.nodes import editors, publisher, spec
-from sounding.nodes.frontier import search_frontier
+from sounding.graph import routing
+from sounding.nodes import editors, researcher, review, router, rubrics, spec, writer
+from sounding.nodes.finish import finish
 from sounding.nodes.gate import gate
 from sounding.nodes.planner import planner
-from sounding.nodes.researcher import researcher
-from sounding.nodes.review import review
-from sounding.nodes.router import clarify, router
-from sounding.nodes.rubrics import rubric_refresh, rubrics
+from sounding.nodes.publish import Render, publisher
+from sounding.nodes.search import search
 from sounding.nodes.start import start
-from sounding.nodes.verifier import verifier
-from sounding.nodes.writer import writer
 from sounding.researching.search import search_agent
-from sounding.runtime.state import Assignment, Input, Output, State
-from sounding.runtime.step import Next, Step, node
+from sounding.runtime.state import Assignment, Input, Output, ResearcherState, State, Written
+from sounding.runtime.step import Step, Update, node
 
 Graph = CompiledStateGraph[State, Settings, Input, Output]
 
 RECURSION_LIMIT = 10_000
 """Above what any ceilings allow: every loop in the graph is bounded by a setting."""
 
-_AFTER_PLANNING = ("spec_writer", "researcher", "publish")
-_BRANCHES = ("spec_writer", "researcher", "local_editor")
-_SEARCHERS = ("search", "spec_writer", "spec_critic", "researcher")
+
+def compile_graph(render: Render, **options: Any) -> Graph:
+    graph = StateGraph(State, Settings, input_schema=Input, output_schema=Output)
+
+    def add(name: str, work: Callable[[Any, Step], Awaitable[Update]], state: Any = State) -> None:
+        graph.add_node(name, node(work, stage=name), input_schema=state)
+
+    # Read the question.
+    graph.add_node("start", start)
+    add("router", router.router)
+    add("clarify", router.clarify)
+    graph.add_edge(START, "start")
+    graph.add_edge("start", "router")
+    graph.add_conditional_edges("router", routing.after_router)
+    graph.add_edge("clarify", "planner")
+
+    # Search. This loop runs twice: coarsely before the outline, and finely after the rubrics.
+    add("planner", planner)
+    add("gate", gate)
+    add("search", search)
+    phase_ends = ["spec_writer", "researcher", "publish"]
+    graph.add_conditional_edges("planner", routing.after_planner, ["gate", *phase_ends])
+    graph.add_conditional_edges("gate", routing.after_gate, ["planner", "search", *phase_ends])
+    graph.add_conditional_edges(
+        "search", routing.after_search, ["planner", "rubric_refresh", *phase_ends]
+    )
+
+    # Outline the report, and let the user review the outline.
+    add("spec_writer", spec.spec_writer, Assignment)
+    add("spec_judge", spec.spec_judge)
+    add("spec_critic", spec.spec_critic)
+    add("spec_reviser", spec.spec_reviser)
+    add("spec_ready", review.spec_ready)
+    add("review", review.review)
+    graph.add_edge("spec_writer", "spec_judge")
+    graph.add_conditional_edges("spec_judge", routing.after_outline)
+    graph.add_conditional_edges("spec_critic", routing.after_critic)
+    graph.add_conditional_edges("spec_reviser", routing.after_outline)
+    graph.add_conditional_edges("spec_ready", routing.after_spec_ready)
+    graph.add_conditional_edges("review", routing.after_review)
+
+    # Say what the report must achieve, and what the evidence still lacks.
+    add("rubrics", rubrics.rubrics)
+    add("rubric_refresh", rubrics.rubric_refresh)
+    graph.add_conditional_edges("rubrics", routing.after_rubrics, ["planner", "researcher"])
+    graph.add_conditional_edges("rubric_refresh", routing.after_rubrics, ["planner", "researcher"])
+
+    # Write each unit, and then what needs them all.
+    add("researcher", _run_researcher, Assignment)
+    add("assemble", writer.assemble)
+    add("writer", writer.writer)
+    add("verifier", writer.verifier)
+    graph.add_edge("researcher", "assemble")
+    graph.add_conditional_edges("assemble", routing.after_assemble)
+    graph.add_edge("writer", "verifier")
+    graph.add_conditional_edges("verifier", routing.next_edit)
+
+    # Edit, state the limits, and publish.
+    add("global_editor", editors.global_editor)
+    add("local_editor", editors.local_editor, Assignment)
+    add("finish", finish)
+    add("publish", publisher(render))
+    graph.add_conditional_edges(
+        "global_editor", routing.after_global_editor, ["local_editor", "finish"]
+    )
+    graph.add_conditional_edges("local_editor", routing.next_edit)
+    graph.add_edge("finish", "publish")
+    graph.add_edge("publish", END)
+
+    compiled = graph.compile(name="sounding", **options)
+    compiled.nodes["researcher"].subgraphs = [researcher_graph]  # so that Studio draws them
+    for name in ("search", "spec_critic"):
+        compiled.nodes[name].subgraphs = [search_agent]
+    return compiled.with_config(recursion_limit=RECURSION_LIMIT)
 
 
-def compile_graph(render: publisher.Render, **options: Any) -> Graph:
-    async def publish(state: State, step: Step) -> Next:
-        """Gather the report, and give the run its status."""
-        command = await publisher.publish(state, step, render)
-        assert command.update
-        # Stored by hash, so that a release that renders otherwise can still verify it.
-        await step.session.record.put(command.update["markdown"])
-        return command
+researcher_graph = (
+    StateGraph(ResearcherState, output_schema=Written)
+    .add_node("recall", node(researcher.recall))
+    .add_node("plan", node(researcher.plan))
+    .add_node("browse", node(researcher.browse))
+    .add_node("calculate", node(researcher.calculate))
+    .add_node("write", node(researcher.write))
+    .add_node("verify", node(researcher.verify))
+    .add_edge(START, "recall")
+    .add_conditional_edges("recall", routing.next_look)
+    .add_conditional_edges("plan", routing.after_plan)
+    .add_conditional_edges("browse", routing.next_look)
+    .add_edge("calculate", "write")
+    .add_edge("write", "verify")
+    .add_edge("verify", END)
+    .compile(name="researcher", checkpointer=False)
+)
 
-    nodes: dict[str, tuple[Any, tuple[str, ...]]] = {
-        "router": (router, ("clarify", "planner")),
-        "clarify": (clarify, ("planner",)),
-        "planner": (planner, ("gate", *_AFTER_PLANNING)),
-        "gate": (gate, ("planner", "search", *_AFTER_PLANNING)),
-        "search": (search_frontier, ("planner", "spec_writer", "rubric_refresh", "publish")),
-        "spec_writer": (spec.spec_writer, ()),
-        "spec_judge": (spec.spec_judge, ("spec_critic", "review", "rubrics", "publish")),
-        "spec_critic": (spec.spec_critic, ("spec_reviser", "review", "rubrics")),
-        "spec_reviser": (spec.spec_reviser, ("spec_critic", "review", "rubrics")),
-        "review": (review, ("review", "spec_reviser", "rubrics")),
-        "rubrics": (rubrics, ("planner", "researcher")),
-        "rubric_refresh": (rubric_refresh, ("planner", "researcher")),
-        "researcher": (researcher, ()),
-        "assemble": (editors.assemble, ("global_editor", "publish")),
-        "global_editor": (editors.global_editor, ("local_editor", "writer")),
-        "local_editor": (editors.local_editor, ("global_editor",)),
-        "writer": (writer, ()),
-        "verifier": (verifier, ()),
-        "publish": (publish, ()),
+
+async def _run_researcher(state: Assignment, step: Step) -> Update:
+    """Research, write and verify one unit. It never sees another unit's text."""
+    written = await step.run_subgraph(researcher_graph, state)
+    written.pop("quotations", None)  # it only reads them
+    step.at(f"unit/{state['part']}", cause="spec").absorb(written)
+    summary = " ".join(entry["summary"] for entry in written["journal"][-2:])
+    return {
+        "sections": written["sections"],
+        "amendments": written["amendments"],
+        "summary": summary,
     }
-    builder = StateGraph(State, Settings, input_schema=Input, output_schema=Output)
-    builder.add_node("start", start)
-    for name, (work, destinations) in nodes.items():
-        builder.add_node(
-            name,
-            node(work, stage=name),
-            destinations=destinations or None,
-            input_schema=Assignment if name in _BRANCHES else State,
-        )
-    for edge in (
-        (START, "start"),
-        ("start", "router"),
-        ("spec_writer", "spec_judge"),
-        ("researcher", "assemble"),
-        ("writer", "verifier"),
-        ("verifier", "publish"),
-        ("publish", END),
-    ):
-        builder.add_edge(*edge)
-    graph = builder.compile(name="sounding", **options)
-    for name in _SEARCHERS:  # Studio cannot see a subgraph that is called through a helper
-        graph.nodes[name].subgraphs = [search_agent]
-    return graph.with_config(recursion_limit=RECURSION_LIMIT)

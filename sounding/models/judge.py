@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import aclosing
+from itertools import pairwise
 from typing import Annotated, Literal
 
 from sounding.domain.errors import CallError
@@ -16,8 +17,10 @@ BATCH = 16
 
 
 class Judgement(Reply):
+    support: list[str]
     reason: str
     verdict: Literal["supported", "partial", "unsupported", "contradicted"]
+    refers_back: bool
 
 
 class Judgements(Reply):
@@ -26,6 +29,15 @@ class Judgements(Reply):
 
 def claim_labels(count: int) -> list[str]:
     return [f"C{number}" for number in range(1, count + 1)]
+
+
+def numbered(text: str, starts: Sequence[int], label: str) -> str:
+    """A passage with a label such as [P3.2] before each sentence, for the judge to name."""
+    if len(starts) < 2:
+        return text
+    pieces = pairwise([*starts, len(text)])
+    marked = (f"[{label}.{n}] {text[start:end]}" for n, (start, end) in enumerate(pieces, 1))
+    return text[: starts[0]] + "".join(marked)
 
 
 async def judge_claims(pairs: Sequence[tuple[str, str]], model: str | None = None) -> list[str]:
@@ -42,9 +54,8 @@ async def judge_claims(pairs: Sequence[tuple[str, str]], model: str | None = Non
             ),
             least=1,
         )
-        request = Request(
-            "verifier", "check", "verifier", {"claims": items}, Judgements, {"claims": names}
-        )
+        variables = {"claims": items, "brief": None}
+        request = Request("verifier", "check", "verifier", variables, Judgements, {"claims": names})
         judged = (await gateway.ask(request)).claims
         verdicts: list[str] = []
         for name in names[: items.shown]:

@@ -10,6 +10,8 @@ from pydantic import BaseModel, Field, ValidationError
 from sounding.domain.settings import explain
 
 MAX_LABELS = 128
+_LONGEST_ENUM = 250
+"""Providers refuse schemas with more. Code drops an unknown value in any case."""
 _MOST_TRIED = 50
 _WORTH_A_NAME = 80
 
@@ -67,7 +69,7 @@ def strict_schema(reply: type[Reply], choices: Choices) -> dict[str, Any]:
         }
         if "items" in node:
             kept["items"] = convert(node["items"])
-        if "choices" in node:
+        if "choices" in node and len(choices[node["choices"]]) <= _LONGEST_ENUM:
             kept["enum"] = list(dict.fromkeys(choices[node["choices"]])) or ["none"]
         return kept
 

@@ -1,65 +1,44 @@
 """The reflection gate: every action passes free checks, then a critic, before any tool runs."""
 
-from typing import Annotated, Literal
-
-from langgraph.types import Command
-
 from sounding.domain.errors import BudgetError, CallError
-from sounding.domain.roadmap import REASON, Roadmap, Task
+from sounding.domain.events import TaskReviewed
+from sounding.domain.roadmap import REASON, Roadmap
 from sounding.models.budget import RESEARCH
-from sounding.models.schema import Reply, one_of
-from sounding.nodes.planner import after_phase, plan_path
-from sounding.researching import views
-from sounding.runtime.state import State
-from sounding.runtime.step import Next, Step
+from sounding.researching.queries import fingerprint
+from sounding.runtime.state import State, plan_path, read_roadmap
+from sounding.runtime.step import Step, Update
 from sounding.storage.record import CallUsage
-from sounding.tools.terms import query_terms
+from sounding.strategies import strategy_of
 
 
-class Review(Reply):
-    feedback: str
-    verdict: Literal["approve", "reject"]
-
-
-class Reviews(Reply):
-    tasks: Annotated[dict[str, Review], one_of("tasks")]
-
-
-def fingerprint(tool: str, query: str) -> str:
-    """The same for queries that differ only in order, case or filler words."""
-    return " ".join([tool, *sorted(query_terms(query))])
-
-
-async def gate(state: State, step: Step) -> Next:
-    """Approve or reject each proposed task. Rejections go back to the Planner, a few times."""
+async def gate(state: State, step: Step) -> Update:
+    """Approve or reject each proposed task."""
     step = step.at(f"{plan_path(state)}/gate", cause=plan_path(state))
-    roadmap = await step.load(Roadmap, state["roadmap"])
+    roadmap = read_roadmap(state)
     proposed = roadmap.having("proposed")
-    spent = await _spent(step)
-    objections = _free_checks(step, roadmap, spent)
-    by_code = set(objections)
+    spent = await _check_budget(step)
+    objections, rulings = _free_checks(step, roadmap, spent), dict[str, str]()
     doubtful = [task for task in proposed if task.id not in objections and not task.own]
-    if step.ablates("no_gate"):
-        doubtful = []
-    if doubtful and step.writes:
-        objections |= await _criticised(step, roadmap, doubtful)
+    if doubtful and not step.ablates("no_gate"):
+        try:
+            rulings = await strategy_of(step).review_tasks(step, roadmap, doubtful)
+        except CallError as error:
+            step.record_failure(step.translate("stage_planning"), error)
+    objections |= {id_: objection for id_, objection in rulings.items() if objection}
     for task in proposed:
-        objection = objections.get(task.id, "")
-        verdict = "rejected" if objection else "approved"
-        roadmap = roadmap.change(task.id, state=verdict, outcome=objection)
-        by = "critic" if step.writes and task in doubtful and task.id not in by_code else "code"
-        step.emit("gate", task=task.id, verdict=verdict, feedback=objection, by=by)
-    if objections and step.writes and not spent and state["revision"] < step.limits.gate_revisions:
-        update = {"roadmap": await step.save(roadmap), "revision": state["revision"] + 1}
-        return Command(update=update, goto="planner")
-    roadmap = roadmap.without_stranded()
-    key = await step.save(roadmap)
-    if roadmap.having("approved"):
-        return Command(update={"roadmap": key}, goto="search")
-    return await after_phase(state, step, {"roadmap": key, "revision": 0})
+        event = TaskReviewed(
+            task=task.id,
+            verdict="rejected" if task.id in objections else "approved",
+            feedback=objections.get(task.id, ""),
+            by="critic" if task.id in rulings else "code",
+        )
+        roadmap = roadmap.change(task.id, state=event.verdict, outcome=event.feedback)
+        step.emit(event)
+    summary = f"Approved {len(proposed) - len(objections)} tasks, and rejected {len(objections)}."
+    return {"roadmap": roadmap, "objections": {} if spent else objections, "summary": summary}
 
 
-async def _spent(step: Step) -> str:
+async def _check_budget(step: Step) -> str:
     """Why the budget allows no more research. It is recorded, since it depends on timing."""
 
     async def check(_: CallUsage) -> object:
@@ -91,19 +70,3 @@ def _free_checks(step: Step, roadmap: Roadmap, spent: str) -> dict[str, str]:
         if task.id not in objections:
             asked = dict.fromkeys(prints, task.id) | asked
     return objections
-
-
-async def _criticised(step: Step, roadmap: Roadmap, tasks: list[Task]) -> dict[str, str]:
-    ids = [task.id for task in tasks]
-    proposed = [views.task(task) for task in tasks]
-    variables = {"tasks": views.tasks(roadmap, without=ids), "proposed": proposed}
-    try:
-        reply = await step.ask("gate", "gate", Reviews, variables, choices={"tasks": ids})
-    except CallError as error:
-        step.record_failure(step.translate("stage_planning"), error)
-        return {}
-    return {
-        id_: review.feedback.strip() or "the critic rejected it"
-        for id_, review in reply.tasks.items()
-        if id_ in ids and review.verdict == "reject"
-    }

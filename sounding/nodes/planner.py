@@ -1,61 +1,26 @@
 """The Planner: it grows, prunes and rewires the roadmap, and says when research may stop."""
 
 from collections.abc import Sequence
-from typing import Annotated
-
-from langgraph.types import Command, Send
 
 from sounding.domain.errors import CallError
-from sounding.domain.roadmap import REASON, Roadmap, RoadmapError, Task
-from sounding.domain.rubric import Rubrics
-from sounding.domain.spec import Spec
-from sounding.models.schema import Reply, one_of
-from sounding.researching import views
-from sounding.researching.passages import spread, unlabelled, within
-from sounding.researching.relevance import has_evidence
-from sounding.runtime.state import State, assignment
-from sounding.runtime.step import Next, Step
-from sounding.strategies.extractive.planning import sub_queries
+from sounding.domain.events import RoadmapChanged
+from sounding.domain.roadmap import Roadmap, RoadmapError, Task
+from sounding.runtime.state import State, plan_path, read_roadmap
+from sounding.runtime.step import Step, Update
+from sounding.strategies import strategy_of
+from sounding.strategies.base import Operations, Pruning, Rewiring
 from sounding.tools.library import DOCS, LINKS
 
-TaskId = Annotated[str, one_of("tasks")]
 _LONGEST_QUERY = 380
 """Search engines refuse queries of over 400 characters."""
 
 
-class Expansion(Reply):
-    goal: str
-    tool: Annotated[str, one_of("tools")]
-    queries: list[str]
-    after: list[TaskId]
-
-
-class Pruning(Reply):
-    task: TaskId
-    why: str
-
-
-class Rewiring(Reply):
-    task: TaskId
-    after: list[TaskId]
-
-
-class Operations(Reply):
-    assessment: str
-    prune: list[Pruning]
-    expand: list[Expansion]
-    rewire: list[Rewiring]
-    stop: bool
-
-
-def plan_path(state: State) -> str:
-    return f"plan/{state['phase']}{state['cycle'] + 1}.{state['revision']}"
-
-
-async def planner(state: State, step: Step) -> Next:
-    """One replanning step over the evidence so far."""
-    step = step.at(plan_path(state), cause="rubrics" if state["rubrics"] else "router")
-    roadmap = await step.load(Roadmap, state["roadmap"]) if state["roadmap"] else Roadmap()
+async def planner(state: State, step: Step) -> Update:
+    """One replanning step over what the searches have found so far."""
+    revision = state["revision"] + 1 if state["objections"] else 0
+    path = plan_path({**state, "revision": revision})
+    step = step.at(path, cause="rubrics" if state["rubrics"] else "router")
+    roadmap = read_roadmap(state) if revision else read_roadmap(state).without_stranded()
     room = step.limits.tasks_per_iteration - len(roadmap.having("approved"))
     if not roadmap.tasks:
         for task in _own_tasks(step):
@@ -63,30 +28,15 @@ async def planner(state: State, step: Step) -> Next:
         room -= len(roadmap.tasks)
     room = max(room, 1)
     try:
-        operations = await _operations(state, step, roadmap, room)
+        operations = await strategy_of(step).plan(step, roadmap, room, revision)
     except CallError as error:
         step.record_failure(step.translate("stage_planning"), error)
-        operations = Operations(assessment="", prune=[], expand=[], rewire=[], stop=False)
-    roadmap, refused = _applied(roadmap, operations, state["phase"], room)
+        operations = Operations(expand=[])
+    roadmap, refused = _apply(roadmap, operations, state["phase"], room)
     key = await step.save(roadmap)
-    step.emit("roadmap", roadmap=key, operations=operations.model_dump(), refused=refused)
-    if roadmap.having("proposed", "approved"):
-        return Command(update={"roadmap": key}, goto="gate")
-    return await after_phase(state, step, {"roadmap": key, "revision": 0})
-
-
-async def after_phase(state: State, step: Step, update: dict[str, object]) -> Next:
-    """Leave the planning loop: for the spec after the coarse phase, else for the Researchers."""
-    if state["phase"] == "fine":
-        units = (await step.load(Spec, state["spec"])).units
-        journal = await step.folded(state["journal"])
-        sends = [Send("researcher", assignment(state, unit, journal=journal)) for unit in units]
-        return Command(update=update, goto=sends)
-    if not await has_evidence(step):
-        return Command(update=update, goto="publish")
-    writers = range(1 if step.brief.follow_up else step.limits.spec_writers)
-    sends = [Send("spec_writer", assignment(state, str(number))) for number in writers]
-    return Command(update=update, goto=sends)
+    step.emit(RoadmapChanged(roadmap=key, operations=operations.model_dump(), refused=(*refused,)))
+    summary = f"Proposed {len(roadmap.having('proposed'))} tasks."
+    return {"roadmap": roadmap, "revision": revision, "objections": {}, "summary": summary}
 
 
 def _own_tasks(step: Step) -> list[Task]:
@@ -104,36 +54,7 @@ def _own_tasks(step: Step) -> list[Task]:
     return [task.model_copy(update={"own": True}) for task in tasks]
 
 
-async def _operations(state: State, step: Step, roadmap: Roadmap, room: int) -> Operations:
-    spec = await step.load(Spec, state["spec"]) if state["spec"] else None
-    if not step.writes:
-        tool = next(iter(step.brief.sources), "")
-        queries = await sub_queries(step, roadmap) if tool and not state["revision"] else []
-        expand = [Expansion(goal=query, tool=tool, queries=[query], after=[]) for query in queries]
-        return Operations(assessment="", prune=[], expand=expand, rewire=[], stop=False)
-    newest = spread(reversed((await step.pool()).values()))
-    evidence = within(newest, step.limits.evidence_tokens // 3)
-    new_ids = [f"N{number}" for number in range(1, step.limits.tasks_per_iteration + 1)]
-    return await step.ask(
-        "planner",
-        "planner",
-        Operations,
-        {
-            "phase": state["phase"],
-            "cycles_left": step.limits.planner_iterations - state["cycle"],
-            "is_revision": bool(state["revision"]),
-            "room": room,
-            "queries": step.limits.queries_per_round,
-            "tasks": views.tasks(roadmap),
-            "outline": views.outline(spec),
-            "rubrics": await step.load(Rubrics, state["rubrics"]) if state["rubrics"] else None,
-            "passages": unlabelled(evidence, step.skim()),
-        },
-        choices={"tools": [*step.brief.sources, REASON], "tasks": [*new_ids, *roadmap.tasks]},
-    )
-
-
-def _applied(
+def _apply(
     roadmap: Roadmap, operations: Operations, phase: str, room: int
 ) -> tuple[Roadmap, list[str]]:
     """The roadmap after every operation that is allowed, and why the others were refused."""

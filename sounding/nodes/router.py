@@ -1,63 +1,30 @@
 """The Router: from a question to a brief, asking the user only when the answer matters."""
 
 import asyncio
-import re
-from typing import Annotated, Any
 
-from langgraph.types import Command
-
-from sounding.domain.brief import Brief, Constraint, ConstraintKind, genuine
+from sounding.domain.brief import Brief
 from sounding.domain.constraints import policy_of, stated
 from sounding.domain.errors import CallError, InputError
-from sounding.domain.figures import mask
-from sounding.domain.labels import ENGLISH, labels
+from sounding.domain.events import BriefWritten
+from sounding.domain.labels import labels
 from sounding.domain.policy import urls_in
-from sounding.domain.sanitize import sanitize
-from sounding.models.schema import Reply, one_of
 from sounding.researching.inheritance import inherit, inherited
 from sounding.runtime.state import State
-from sounding.runtime.step import Next, Step
+from sounding.runtime.step import Step, Update
 from sounding.storage.record import CallUsage
-from sounding.tools.language import by_script, language_of
+from sounding.strategies import strategy_of
+from sounding.tools.language import language_of
 from sounding.tools.library import Holdings
 
 MAX_LINKS = 20
-_TAG = re.compile(r"[a-z]{2}(?:-[A-Za-z]{2,4})?")
 
 
-class StatedConstraint(Reply):
-    kind: ConstraintKind
-    quote: str
-    value: str
-
-
-class Reading(Reply):
-    topic: str
-    language: str
-    audience: str
-    time_scope: str
-    constraints: list[StatedConstraint]
-    translation: str
-    needs_clarification: bool
-    clarification: str
-    assumption: str
-
-
-class Translation(Reply):
-    translation: str
-
-
-class Wording(Reply):
-    wording: Annotated[dict[str, str], one_of("keys")]
-
-
-async def router(state: State, step: Step) -> Next:
+async def router(state: State, step: Step) -> Update:
     """Turn the question into a brief, and take stock of the sources."""
-    await inherit(step.at("inherit"))
-    step = step.at("router")
+    step, settings = step.at("router"), step.session.settings
+    has_evidence = await inherit(step.at("inherit"))
     holdings = await _holdings(step)
-    question = step.brief.question
-    language = await asyncio.to_thread(language_of, question)
+    language = await asyncio.to_thread(language_of, step.brief.question)
     step.brief = step.brief.model_copy(
         update={
             "follow_up": step.session.run.follow_up,
@@ -65,14 +32,17 @@ async def router(state: State, step: Step) -> Next:
             "labels": labels(language) or {},
             "sources": holdings.sources,
             "source_language": holdings.language,
+            "instructions": settings.instructions,
+            "words": settings.words,
         }
     )
     try:
-        await (_read(step) if step.writes else _translate(step))
+        step.brief = await strategy_of(step).read_question(step)
     except CallError as error:
         step.record_failure(step.translate("stage_brief"), error)
-    if earlier := await inherited(step):  # most of the report is already written
-        step.brief = step.brief.model_copy(update={"language": earlier.language})
+    earlier = await inherited(step)  # most of whose report is kept, in its language
+    language = earlier.language if earlier else settings.language or step.brief.language
+    step.brief = step.brief.model_copy(update={"language": language})
     step.brief = step.brief.model_copy(update={"labels": await _wording(step)})
     brief = _constrained(step, step.brief)
     tables = tuple(uri for uri in holdings.tables if not brief.policy.refusal(uri))
@@ -83,26 +53,27 @@ async def router(state: State, step: Step) -> Next:
         brief = await _with_subject(step, brief, holdings)
     for problem in holdings.problems:
         step.gap(problem.subject, step.translate("why_unreadable", cause=problem.cause))
-    step.emit("brief", brief=(key := await step.save(brief)))
-    if brief.clarification and step.session.settings.interactive:
+    step.emit(BriefWritten(brief=await step.save(brief)))
+    summary = f"Read the question. Sources: {', '.join([*brief.sources, *brief.links])}."
+    update: Update = {"brief": brief, "has_evidence": has_evidence, "summary": summary}
+    if brief.clarification and settings.interactive:
         request = {"kind": "question", "question": brief.clarification, "default": brief.assumption}
-        update = {"brief": key, "status": "needs_input", "request": request}
-        return Command(update=update, goto="clarify")
-    return Command(update={"brief": key}, goto="planner")
+        update |= {"status": "needs_input", "request": request}
+    return update
 
 
-async def clarify(state: State, step: Step) -> Next:
+async def clarify(state: State, step: Step) -> Update:
     """Put the Router's question to the user. An empty answer leaves its assumption standing."""
     step = step.at("clarify", cause="router")
     answer = await step.ask_user(state["request"], subject=step.brief.clarification)
     if isinstance(answer, dict):
         answer = answer.get("answer")
-    brief = step.brief
+    brief, summary = step.brief, "The assumption stands."
     if isinstance(answer, str) and answer.strip():
         answered = brief.model_copy(update={"answer": answer.strip(), "assumption": ""})
-        brief = _constrained(step, answered)
-    step.emit("brief", brief=(key := await step.save(brief)))
-    return Command(update={"brief": key, "status": "running", "request": {}}, goto="planner")
+        brief, summary = _constrained(step, answered), "The user answered."
+    step.emit(BriefWritten(brief=await step.save(brief)))
+    return {"brief": brief, "status": "running", "request": {}, "summary": summary}
 
 
 async def _holdings(step: Step) -> Holdings:
@@ -132,47 +103,13 @@ async def _with_subject(step: Step, brief: Brief, holdings: Holdings) -> Brief:
     return brief.model_copy(update=update) if titles else brief
 
 
-async def _read(step: Step) -> None:
-    reading = await step.ask("router", "router", Reading, {})
-    question, language = step.brief.question, step.brief.language
-    constraints = genuine((Constraint(**c.model_dump()) for c in reading.constraints), question)
-    is_demanded = any(constraint.kind == "language" for constraint in constraints)
-    script = by_script(question)
-    if _TAG.fullmatch(tag := reading.language.strip()):
-        agrees = tag[:2] == script if script else tag != "en" and tag[:2] not in ("zh", "ja", "ko")
-        is_all_kanji = (script, tag) == ("zh", "ja")
-        language = tag if is_demanded or agrees or is_all_kanji else language
-    differs = step.brief.source_language not in ("", script or step.brief.language)
-    update: dict[str, Any] = {
-        **reading.model_dump(include={"topic", "audience", "time_scope"}),
-        "language": language,
-        "constraints": constraints,
-        "translation": reading.translation if differs else "",
-    }
-    if reading.needs_clarification:
-        for name in ("clarification", "assumption"):
-            update[name] = step.printable(getattr(reading, name))
-    step.brief = step.brief.model_copy(update=update)
-
-
-async def _translate(step: Step) -> None:
-    if step.brief.source_language not in ("", step.brief.language):
-        reply = await step.ask("router", "cautious_translate", Translation, {})
-        step.brief = step.brief.model_copy(update={"translation": sanitize(reply.translation)})
-
-
 async def _wording(step: Step) -> dict[str, str]:
     """The report's fixed wording: built in where it can be, and otherwise translated."""
-    if (built_in := labels(step.brief.language)) or not step.writes:
-        return built_in or {}
     try:
-        reply = await step.ask(
-            "router", "wording", Wording, {"english": ENGLISH}, choices={"keys": list(ENGLISH)}
-        )
+        return labels(step.brief.language) or await strategy_of(step).translate_wording(step)
     except CallError as error:
         step.record_failure(step.translate("stage_brief"), error)
         return {}
-    return {key: mask(sanitize(text), []) for key, text in reply.wording.items() if key in ENGLISH}
 
 
 def _constrained(step: Step, brief: Brief) -> Brief:

@@ -1,10 +1,6 @@
 """The first node: it fixes the question, the date and the settings of a run."""
 
 import asyncio
-import os
-from collections.abc import Iterator, Mapping
-from datetime import UTC, date, datetime
-from pathlib import Path
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
@@ -12,165 +8,52 @@ from langgraph.config import get_store
 from langgraph.runtime import get_runtime
 from langgraph.types import Overwrite
 
+from sounding.domain.brief import Brief
 from sounding.domain.errors import InputError
-from sounding.domain.policy import parse_date
-from sounding.domain.run import METHOD, Run, checked_question, checked_run_id, new_run_id
 from sounding.domain.settings import Settings
-from sounding.models import prices
-from sounding.models.choice import LOCAL, choose, is_hosted
-from sounding.models.client import name_of
+from sounding.runtime.runs import confine, in_use, new_run
 from sounding.runtime.session import RunDeps
 from sounding.runtime.state import State
 from sounding.storage.record import find_run, save_run
 
-_CHANGEABLE = (
-    *("model", "models", "context_window", "reasoning_effort", "concurrency", "call_timeout"),
-    *("max_tokens", "max_cost", "max_minutes", "max_searches", "price"),
-)
-
 
 async def start(state: State, config: RunnableConfig) -> dict[str, Any]:
-    """Check the input, and store what is fixed for the run."""
+    """Check the input, store what is fixed for the run, and clear what an earlier run left."""
     supplied = RunDeps.of(config)
     if not (run := supplied.run):
         context: object = get_runtime().context
         values = context.model_dump(exclude_unset=True) if isinstance(context, Settings) else {}
         values |= config.get("configurable", {})
-        values = await asyncio.to_thread(_confined, values)
+        values = await asyncio.to_thread(confine, values)
         run = await asyncio.to_thread(new_run, _question(state), values, supplied)
         earlier = await find_run(get_store(), run.id)
         is_retry = earlier and earlier.thread == run.thread and state.get("run_id") != run.id
         if earlier and not is_retry:
             raise InputError(in_use(run.id))
         await save_run(get_store(), run)
+    lists = ("journal", "pool", "gaps", "conflicts", "queries", "quotations", "amendments")
     return {
         "run_id": run.id,
+        "question": run.question,
         "status": "running",
+        "brief": Brief(question=run.question, language="en").model_dump(mode="json"),
+        "ceilings": run.settings.ceilings().model_dump(),
         "phase": "coarse",
-        **dict.fromkeys(("question", "markdown", "report", "title"), ""),
-        **dict.fromkeys(("brief", "roadmap", "spec", "rubrics"), ""),
+        "has_evidence": False,
+        **dict.fromkeys(("markdown", "problem", "draft"), ""),
         **dict.fromkeys(("cycle", "revision", "critiques", "reviews", "edits"), 0),
-        "request": {},
-        "findings": [],
-        "journal": Overwrite([]),
-        "candidates": Overwrite({}),
-        "sections": Overwrite({}),
+        **{key: {} for key in ("roadmap", "spec", "rubrics", "report", "request", "objections")},
+        **{key: [] for key in ("findings", "directives", "limits")},
+        **{key: Overwrite([]) for key in lists},
+        **{key: Overwrite({}) for key in ("candidates", "sections", "verdicts")},
     }
 
 
-def in_use(run_id: str) -> str:
-    return f"The run id {run_id} is in use. Choose another, or run: sounding resume {run_id}"
-
-
-def new_run(question: object, values: Mapping[str, Any], supplied: RunDeps) -> Run:
-    """A run that is not yet stored. Blocks, and raises InputError."""
-    run_id = checked_run_id(str(values.get("run_id") or new_run_id()))
-    return Run(
-        method=METHOD,
-        id=run_id,
-        thread=str(values.get("thread_id") or run_id),
-        question=checked_question(question),
-        started=supplied.started or datetime.now(UTC).isoformat(timespec="milliseconds"),
-        settings=resolved(values, supplied),
-        supplied=supplied.names,
-    )
-
-
-def amended(run: Run, changes: Mapping[str, Any], supplied: RunDeps) -> Run:
-    """A stored run with the settings that may change when it resumes. Blocks."""
-    changes = {name: value for name, value in changes.items() if value is not None}
-    if fixed := sorted(set(changes) - set(_CHANGEABLE)):
-        raise InputError(f"The setting {fixed[0]} cannot change once a run has started.")
-    require_objects(run, changes, supplied)
-    kept = run.settings.model_dump()
-    fresh = resolved({**kept, **changes, "docs": (), "mcp_file": None}, supplied)
-    settings = run.settings.model_copy(update={name: getattr(fresh, name) for name in _CHANGEABLE})
-    return run.model_copy(update={"settings": settings, "supplied": supplied.names})
-
-
-def require_objects(run: Run, changes: Mapping[str, Any], supplied: RunDeps) -> None:
-    if missing := [n for n in run.supplied if n not in supplied.names and n not in changes]:
-        raise InputError(
-            f"Run {run.id} was given `{missing[0]}` as a Python object, which cannot be stored. "
-            f"Pass it again: sounding.resume({run.id!r}, {missing[0]}=…)"
-        )
-
-
-def resolved(values: Mapping[str, Any], supplied: RunDeps) -> Settings:
-    """Settings that mean the same from any folder and in any later environment."""
-    given = {k: v for k, v in values.items() if k in Settings.model_fields and v is not None}
-    for name in ("docs", "allow", "exclude"):
-        entries = given.get(name, ())
-        entries = [entries] if isinstance(entries, str | os.PathLike) else entries
-        if isinstance(entries, Iterator) and not (entries := list(entries)) and name == "docs":
-            raise InputError("No file was given in docs.")  # rather than turn to the web
-        if isinstance(entries, list | tuple | set | frozenset):
-            paths = [os.fspath(e) if isinstance(e, os.PathLike) else e for e in entries]
-            given[name] = paths if isinstance(entries, list | tuple) else sorted(paths, key=str)
-    for name in ("since", "until"):
-        if isinstance(given.get(name), int | date):
-            given[name] = str(given[name])[:10]
-    if supplied.model:
-        given["model"] = name_of(supplied.model)
-    if supplied.models and "models" in given:
-        given["models"] = {r: m for r, m in given["models"].items() if r not in supplied.models}
-    settings = Settings.parse(given)
-    model = settings.model if supplied.model else choose(settings.model)
-    is_embedded = model == LOCAL and not supplied.model
-    settings = settings.model_copy(
-        update={
-            "docs": tuple(map(_existing, settings.docs)),
-            "mcp_file": settings.mcp_file and _existing(settings.mcp_file),
-            "model": model,
-            "models": {role: choose(name) for role, name in settings.models.items()},
-            "profile": settings.profile or ("cautious" if is_embedded else "strong"),
-            "since": settings.since and parse_date(settings.since),
-            "until": settings.until and parse_date(settings.until),
-        }
-    )
-    if settings.since and settings.until and settings.since[: len(settings.until)] > settings.until:
-        raise InputError(f"No date is both since {settings.since} and until {settings.until}.")
-    if settings.max_cost:
-        _require_prices(settings, supplied)
-    return settings
-
-
-def _confined(values: dict[str, Any]) -> dict[str, Any]:
-    """Under SOUNDING_DOCS_ROOT, a server's client reads only those folders and starts nothing."""
-    roots = [_existing(r) for r in os.environ.get("SOUNDING_DOCS_ROOT", "").split(os.pathsep) if r]
-    if not roots:
-        return values
-    if named := [name for name in ("mcp_file", "model", "models") if values.get(name)]:
-        raise InputError(f"This server does not let a request set {named[0]}.")
-    docs = values.get("docs") or []
-    paths = [Path(roots[0], str(d)).resolve() for d in ([docs] if isinstance(docs, str) else docs)]
-    if not all(any(map(path.is_relative_to, roots)) for path in paths):
-        raise InputError("This server reads only the folders in SOUNDING_DOCS_ROOT.")
-    return {**values, "docs": paths}
-
-
-def _existing(path: str) -> str:
-    try:
-        if not path.strip():
-            raise InputError("An empty path was given.")
-        return str(Path(path).expanduser().resolve(strict=True))
-    except FileNotFoundError:
-        raise InputError(f"There is no file or folder at {path}.") from None
-    except (OSError, RuntimeError, ValueError) as error:
-        raise InputError(f"Cannot open {path}: {error}") from None
-
-
-def _require_prices(settings: Settings, supplied: RunDeps) -> None:
-    named = [*settings.models.values(), *([] if supplied.model else [settings.model or ""])]
-    objects = [*supplied.models.values(), *filter(None, [supplied.model])]
-    for name in [*filter(is_hosted, named), *map(name_of, objects)]:
-        if prices.cost(name, 0, 0, settings.price) is None:
-            raise InputError(
-                f"A cost limit needs a price, and none is known for {name}. "
-                "Give one with --price INPUT,OUTPUT in US dollars per million tokens."
-            )
-
-
 def _question(state: State) -> str:
-    asked = [message for message in state.get("messages", []) if message.type == "human"]
-    return state.get("question") or (str(asked[-1].text) if asked else "")
+    """The input's question or, in a chat, the newest message: the state keeps the last run's."""
+    question, messages = state.get("question", ""), state.get("messages", [])
+    asked = [str(message.text) for message in messages if message.type == "human"]
+    is_old = question == state.get("brief", {}).get("question")
+    if asked and (not question or (is_old and messages[-1].type == "human")):
+        return asked[-1]
+    return question

@@ -1,99 +1,85 @@
-"""The Writer: the title, the summary, comparisons and the conclusion. It rewrites no section."""
+"""From separate units to a whole draft: assembly, the Writer, and the Verifier after it."""
 
-import asyncio
-from collections.abc import Mapping, Sequence
-
-from langgraph.types import Command
-
-from sounding.domain.errors import CallError
-from sounding.domain.events import RetrievedEvidence
+from sounding.domain.events import SectionEdited, SectionWritten
+from sounding.domain.mending import dependants, leans_back, remove
 from sounding.domain.report import Section
-from sounding.domain.rubric import Rubrics
-from sounding.models.budget import WRITING
-from sounding.models.schema import MAX_LABELS, Reply
-from sounding.models.window import Placed
-from sounding.nodes.editors import draft_of
-from sounding.prompts.markup import tag
-from sounding.researching import views
-from sounding.researching.conflicts import conflicts_section
-from sounding.researching.drafts import DraftBlock, blocks
-from sounding.researching.passages import LabelledPassages
-from sounding.runtime.state import State
-from sounding.runtime.step import Next, Step
-from sounding.strategies.extractive.summary import quoted_summary
+from sounding.domain.spec import Unit
+from sounding.researching.assembly import in_order, titled
+from sounding.researching.inheritance import frozen
+from sounding.researching.verification import verify
+from sounding.runtime.state import State, read_sections, read_spec
+from sounding.runtime.step import Step, Update
+from sounding.strategies import strategy_of
 
 
-class Framing(Reply):
-    title: str
-    summary: list[DraftBlock]
-    comparison: list[DraftBlock]
-    conclusion: list[DraftBlock]
+async def assemble(state: State, step: Step) -> Update:
+    """Take in the amendments, and drop what an earlier unit already says in the same words."""
+    step, spec = step.at("assemble", cause="spec"), read_spec(state)
+    fixed = await frozen(step, spec)
+    for unit in state["amendments"]:
+        spec = spec.replacing(Unit.model_validate(unit))
+    said: set[str] = set()
+    changed = {}
+    for section in sorted(in_order(spec, read_sections(state)), key=lambda s: s.id not in fixed):
+        repeats = _repeats(section, said)
+        trimmed = section.model_copy(update={"blocks": remove(section.blocks, repeats)})
+        may_go = all(claim.kind == "quote" for claim in section.claims)
+        if repeats and section.id not in fixed and (trimmed.claims or may_go):
+            step.emit(SectionEdited(id=section.id, repeats=tuple(sorted(repeats))))
+            changed[section.id] = trimmed
+    return {"sections": changed, "spec": spec, "summary": f"Cut repeats from {len(changed)} units."}
 
 
-async def writer(state: State, step: Step) -> Next:
-    """Add what needs the whole draft."""
-    step = step.at("writer", cause="assemble")
-    draft, pool = await draft_of(state, step), await step.pool()
-    rubrics = (await step.load(Rubrics, state["rubrics"])).persistent
-    (title, sections), conflicts = await asyncio.gather(
-        _framed(step.at("frame"), draft, pool, rubrics), conflicts_section(step.at("conflicts"))
+def _repeats(section: Section, said: set[str]) -> set[str]:
+    """A repeat stays if it leans on its neighbour, or its neighbour on it. `said` is added to."""
+    repeats = set()
+    prose = (
+        row for block in section.blocks if block.kind in ("paragraph", "list") for row in block.rows
     )
-    saved = {section.id: await step.save(section) for section in (*sections, conflicts)}
-    for id_, key in saved.items():
-        step.emit("section", id=id_, section=key)
-    return Command(update={"title": title, "sections": saved})
+    for row in prose:
+        for claim in (each for each in row if each.is_claim and not leans_back(each)):
+            if claim.text.casefold() in said and not dependants(row, [claim.id]):
+                repeats.add(claim.id)
+            said.add(claim.text.casefold())
+    return repeats
 
 
-async def _framed(
-    step: Step,
-    draft: Sequence[Section],
-    pool: Mapping[str, RetrievedEvidence],
-    rubrics: Sequence[str],
-) -> tuple[str, list[Section]]:
-    if not step.writes:
-        return "", await quoted_summary(step, draft)
-    shelf = _shelf(draft, pool)
-    limit = step.brief.max_words
-    variables = {
-        "rubrics": views.lines(rubrics),
-        "draft": shelf.items,
-        "words": limit // 5 if limit else max(step.limits.words_per_unit, 200),
-        "gaps": views.lines([event.data["what"] for event in await step.history("gap")][:20]),
-    }
-    try:
-        reply = await step.ask(
-            "writer", "writer", Framing, variables, choices=shelf.choices, share=WRITING
-        )
-    except CallError as error:
-        step.record_failure(step.translate("stage_summary"), error)
-        return "", []
-    parts = {
-        "summary": reply.summary,
-        "comparison": reply.comparison,
-        "conclusion": reply.conclusion,
-    }
-    title = step.printable(
-        reply.title, [pool[id_] for section in draft for id_ in section.evidence]
+async def writer(state: State, step: Step) -> Update:
+    """Write what needs the whole draft: the syntheses, the summary and the title."""
+    step, spec = step.at("writer", cause="assemble"), read_spec(state)
+    strategy = strategy_of(step)
+    sections = await strategy.write_overview(step, spec, in_order(spec, read_sections(state)))
+    for planned in spec.sections:
+        if len(planned.units) > 1:
+            heading = titled(step, planned.id, planned.title)
+            sections.append(
+                heading.model_copy(update={"checked": heading.checked or strategy.IS_DIGEST})
+            )
+    for section in sections:
+        step.emit(SectionWritten(id=section.id, section=await step.save(section)))
+    summary = f"Wrote {', '.join(each.id for each in sections if each.blocks) or 'nothing more'}."
+    return {"sections": {each.id: each for each in sections}, "summary": summary}
+
+
+async def verifier(state: State, step: Step) -> Update:
+    """Verify what the Writer wrote, against the claims that it rests on."""
+    step, spec, sections = (
+        step.at("verifier", cause="writer"),
+        read_spec(state),
+        read_sections(state),
     )
-    return title, [
-        Section(id=id_, title=step.translate(id_), blocks=blocks(drafts, f"{id_}-", shelf.cited))
-        for id_, drafts in parts.items()
-    ]
+    draft = in_order(spec, sections)
+    headings = [s for s in sections.values() if s.id not in spec.units and not s.blocks]
+    pending = [each for each in (*headings, *draft) if not _is_verified(each)]
+    rest = [each for each in draft if each not in pending]
+    verified = {s.id: s for s in await verify(step, pending, await step.pool(), rest=rest)}
+    for id_, heading in spec.headings.items():
+        if id_ not in spec.researched and not (id_ in verified and verified[id_].claims):
+            subject = step.printable(heading) or step.translate("findings")
+            step.gap(subject, step.translate("why_unverified"))
+    claims = sum(len(each.claims) for each in verified.values())
+    return {"sections": verified, "summary": f"{claims} more claims stand verified."}
 
 
-def _shelf(draft: Sequence[Section], pool: Mapping[str, RetrievedEvidence]) -> LabelledPassages:
-    """The draft under labels. Citing a label cites the evidence of the text that it stands for."""
-    size = 1
-    while sum(-(-len(section.blocks) // size) for section in draft) > MAX_LABELS:
-        size += 1
-    parts = [
-        (at, section, section.model_copy(update={"blocks": section.blocks[at : at + size]}))
-        for section in draft
-        for at in range(0, len(section.blocks), size)
-    ]
-    items: list[tuple[str, list[RetrievedEvidence]]] = []
-    for place, (_, section, part) in sorted(enumerate(parts), key=lambda item: item[1][0]):
-        text = "\n\n".join(map(views.block, part.blocks))
-        shown = tag("passage", text, label=f"P{len(items) + 1}", section=section.title)
-        items.append((Placed.at(place, shown), [pool[id_] for id_ in part.evidence]))
-    return LabelledPassages(items)
+def _is_verified(section: Section) -> bool:
+    return section.checked and all(s.checked for block in section.blocks for s in block.sentences)

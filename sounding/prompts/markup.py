@@ -2,12 +2,20 @@
 
 import re
 
-_OWN_TAG = re.compile(r"<(?=/?(?:passage|claim|block|section|table|outline|question|task)\b)", re.I)
+_OWN_TAG = re.compile(
+    r"<(?=/?(?:passage|finding|claim|row|below|block|section|source|table|outline|question|task)\b)",
+    re.IGNORECASE,
+)
+
+
+def fenced(text: str) -> str:
+    """The text with no tag of a prompt's own left in it."""
+    return _OWN_TAG.sub("‹", text)
 
 
 def tag(name: str, text: str, **attributes: str) -> str:
     """An element that its own text cannot close. Empty attributes are left out."""
-    return container(name, _OWN_TAG.sub("‹", text), **attributes)
+    return container(name, fenced(text), **attributes)
 
 
 def container(name: str, elements: str, **attributes: str) -> str:

@@ -5,20 +5,20 @@ from sounding.models.window import tokens
 from sounding.tools.terms import query_terms, terms
 
 OMISSION = "[…]"
-_KEPT = 90
+_KEPT = 70
 """Tokens kept of a passage. A long sentence may pass this, rather than leave just a heading."""
-_NOT_WORTH_CUTTING = 120
+_NOT_WORTH_CUTTING = 25
 
 
-def abridged(text: str, topic: str) -> str:
+def abridged(text: str, topic: str, length: int = _KEPT) -> str:
     """Whole sentences in their order: those with most of the topic's terms, else the first."""
-    if tokens(text) <= _NOT_WORTH_CUTTING:
+    if tokens(text) <= length + _NOT_WORTH_CUTTING:
         return text
     spans, wanted = sentence_spans(text), set(query_terms(topic))
     sentences = [text[start:end] for start, end in spans]
-    room, kept = _KEPT, list[int]()
+    room, kept = length, list[int]()
     for at in sorted(range(len(spans)), key=lambda at: -_worth(sentences[at], wanted)):
-        if tokens(sentences[at]) > room and room < _KEPT / 2:
+        if tokens(sentences[at]) > room and room < length / 2:
             break
         room -= tokens(sentences[at])
         kept.append(at)

@@ -7,13 +7,14 @@ from typing import Literal
 
 from sounding.domain.disagreement import Statement, disagree
 from sounding.domain.errors import CallError
-from sounding.domain.events import RetrievedEvidence
+from sounding.domain.events import ConflictFound, RetrievedEvidence
 from sounding.domain.figures import figures
 from sounding.domain.report import Block, Section, Sentence
 from sounding.domain.rubric import Conflict
 from sounding.models.budget import WRITING
 from sounding.models.schema import Label, Reply
-from sounding.researching.drafts import DraftBlock, Line, blocks
+from sounding.researching import views
+from sounding.researching.drafts import Citable, DraftBlock, Line
 from sounding.researching.passages import LabelledPassages, distinct, ranked
 from sounding.researching.quotations import overlap, quote, sentences_of
 from sounding.researching.relevance import echoes
@@ -33,11 +34,11 @@ class Disagreement(Reply):
 
 
 class Weighing(Reply):
-    nature: Literal["disagreement", "different_things"]
+    nature: Literal["disagreement", "different_things", "already_explained"]
     explanation: list[Line]
 
 
-def note_reported(
+def record_reported(
     step: Step, shelf: LabelledPassages, reported: Sequence[Disagreement]
 ) -> list[Conflict]:
     """The disagreements that a model saw, where they are between different sources."""
@@ -51,7 +52,7 @@ def note_reported(
         if one and other and all(echoes(each.fact, step.brief.language, s) for s in (one, other)):
             sides = (tuple(f.evidence.id for f in one), tuple(f.evidence.id for f in other))
             conflicts.append(Conflict(fact=each.fact, sides=sides))
-            step.emit("conflict", **conflicts[-1].model_dump(mode="json"))
+            step.emit(ConflictFound(conflict=conflicts[-1]))
     return conflicts
 
 
@@ -91,10 +92,13 @@ def _disagreeing(
     return pairs
 
 
-async def conflicts_section(step: Step) -> Section:
-    """Each disagreement as two dated quotations, and the reason to prefer one of them."""
+async def conflicts_section(step: Step, draft: Sequence[Section] | None = None) -> Section:
+    """Each disagreement as two dated quotations, and the reason to prefer one of them.
+
+    Given the draft, a model writes that reason, unless the draft already has it.
+    """
     pool = await step.pool()
-    reported = [Conflict.model_validate(event.data) for event in await step.history("conflict")]
+    reported = [Conflict.model_validate(each) for each in step.state["conflicts"]]
     sided: dict[frozenset[str], tuple[Conflict, list[RetrievedEvidence]]] = {}
     suspects = await suspected(step, pool)
     pool |= {f.evidence.id: f for f in await sentences_of(step, pool.values())} if suspects else {}
@@ -102,11 +106,11 @@ async def conflicts_section(step: Step) -> Section:
         sides = [await _statement(step, conflict, [pool[i] for i in ids]) for ids in conflict.sides]
         sided.setdefault(frozenset(side.evidence.id for side in sides), (conflict, sides))
     shown = [
-        _shown(step.at(str(n)), f"conflicts-{n}", conflict, sides, pool)
+        _shown(step.at(str(n)), f"conflicts-{n}", conflict, sides, pool, draft)
         for n, (conflict, sides) in enumerate(list(sided.values())[:_SHOWN], 1)
     ]
     made = tuple(block for group in await asyncio.gather(*shown) for block in group)
-    return Section(id="conflicts", title=step.translate("conflicts"), blocks=made)
+    return Section(id="conflicts", title=step.translate("conflicts"), blocks=made, checked=True)
 
 
 async def _statement(
@@ -128,16 +132,25 @@ async def _shown(
     conflict: Conflict,
     sides: list[RetrievedEvidence],
     pool: Mapping[str, RetrievedEvidence],
+    draft: Sequence[Section] | None,
 ) -> list[Block]:
     sides = sorted(sides, key=lambda side: side.source.published)
     older, newer = (side.source.published for side in sides)
     is_dated = bool(older) and older != newer[: len(older)] and newer != older[: len(newer)]
     verdict = step.translate("conflict_newer" if is_dated else "conflict_open")
     reasons: tuple[Block, ...] = ()
-    if step.writes:
+    if draft is not None:
         related = await asyncio.to_thread(ranked, pool.values(), conflict.fact, matching=True)
-        shelf = LabelledPassages.of(distinct([*sides, *related[:12]]), least=2)
-        variables = {"fact": conflict.fact, "passages": shelf.items}
+        shelf = LabelledPassages.of(distinct([*sides, *related[:6]]), least=2)
+        sources = {side.source.id for side in sides}
+        claims = (claim for section in draft for claim in section.claims)
+        citing = [c.text for c in claims if any(pool[i].source.id in sources for i in c.evidence)]
+        citing.sort(key=lambda text: -overlap(content_terms(text), content_terms(conflict.fact)))
+        variables = {
+            "fact": conflict.fact,
+            "passages": shelf.items,
+            "said": views.lines(citing[:6]),
+        }
         try:
             reply = await step.ask(
                 "writer", "conflict", Weighing, variables, choices=shelf.choices, share=WRITING
@@ -147,8 +160,8 @@ async def _shown(
         else:
             if reply.nature != "disagreement":
                 return []
-            draft = DraftBlock(kind="paragraph", caption="", header=[], rows=[reply.explanation])
-            reasons = blocks([draft], f"{prefix}why-", shelf.cited)
+            text = DraftBlock(kind="paragraph", caption="", header=[], rows=[reply.explanation])
+            reasons = Citable(step, shelf).blocks([text], f"{prefix}why-")
             cited = {id_ for block in reasons for s in block.sentences for id_ in s.evidence}
             step.found([pool[id_] for id_ in sorted(cited) if id_ in pool])
     step.found(sides)

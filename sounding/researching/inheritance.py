@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from sounding.domain.base import Data
-from sounding.domain.events import RetrievedEvidence
+from sounding.domain.events import ClaimJudged, RetrievedEvidence, SpecWritten
 from sounding.domain.patches import renumbered
 from sounding.domain.report import Change, Section
 from sounding.domain.spec import Spec, Unit
@@ -23,6 +23,8 @@ class Inheritance(Data):
 
     def same_as(self, unit: Unit) -> Section | None:
         """The published text of a unit that the follow-up left unchanged."""
+        if unit.role == "synthesis":  # it must take in what is new
+            return None
         same = (id_ for id_, old in self.spec.units.items() if _essence(old) == _essence(unit))
         return self.sections.get(next(same, ""))
 
@@ -32,10 +34,13 @@ async def inherited(step: Step) -> Inheritance | None:
     return await step.load(Inheritance, key) if key else None
 
 
-async def inherit(step: Step) -> None:
-    if inheritance := await inherited(step):
-        step.found(inheritance.evidence)
-        step.emit("spec", spec=await step.save(inheritance.spec))
+async def inherit(step: Step) -> bool:
+    """Take over the earlier run's evidence. False if there is none."""
+    if not (inheritance := await inherited(step)):
+        return False
+    step.found(inheritance.evidence)
+    step.emit(SpecWritten(spec=await step.save(inheritance.spec)))
+    return bool(inheritance.evidence)
 
 
 async def kept(step: Step, unit: Unit) -> Section | None:
@@ -44,18 +49,11 @@ async def kept(step: Step, unit: Unit) -> Section | None:
     if not inheritance or not (earlier := inheritance.same_as(unit)):
         return None
     blocks = renumbered(earlier.blocks, unit.id, "c")
-    section = Section(id=unit.id, title=unit.title, blocks=blocks)
+    section = Section(id=unit.id, title=earlier.title, blocks=blocks, checked=True)
     for claim in section.claims:
+        verdict = {"verdict": claim.verdict, "text": claim.text, "evidence": claim.evidence}
         step.emit(
-            "verdict",
-            claim=claim.id,
-            is_claim=True,
-            verdict=claim.verdict,
-            text=claim.text,
-            evidence=list(claim.evidence),
-            first_text="",
-            fault="",
-            judge=inheritance.judge,
+            ClaimJudged.model_validate({**verdict, "claim": claim.id, "judge": inheritance.judge})
         )
     return section
 

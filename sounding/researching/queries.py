@@ -4,9 +4,10 @@ import asyncio
 from collections.abc import Sequence
 
 from sounding.domain.documents import Document, Passage, Problem
-from sounding.domain.events import RetrievedEvidence
+from sounding.domain.events import QueryRun, RetrievedEvidence
 from sounding.domain.evidence import Evidence, Source
 from sounding.models.budget import RESEARCH, WRITING
+from sounding.researching.passages import searchable
 from sounding.runtime.step import Step
 from sounding.storage.record import CallUsage
 from sounding.tools.library import DOCS, LINKS
@@ -29,22 +30,39 @@ def candidates(
     ]
 
 
-async def run_query(step: Step, tool: str, query: str) -> list[RetrievedEvidence]:
-    """Raises CallError when the source fails. Unreadable results become gaps."""
-    session, policy = step.session, step.brief.policy
-    limit = step.limits.results_per_query * (1 if step.writes or tool != DOCS else 3)
+def fingerprint(tool: str, query: str) -> str:
+    """The same for queries that differ only in order, case or filler words."""
+    return query if tool == LINKS else " ".join([tool, *(sorted(query_terms(query)) or [query])])
+
+
+async def run_query(
+    step: Step, tool: str, query: str, *, breadth: int = 1, topic: str = ""
+) -> list[RetrievedEvidence]:
+    """Raises CallError when the source fails. Unreadable results become gaps.
+
+    A query that any branch has asked is not asked again. `breadth` multiplies the results taken
+    from the user's documents. With LINKS the query is an address, which is read for the `topic`.
+    """
+    session, policy, is_users = step.session, step.brief.policy, query in step.brief.links
+    limit = step.limits.results_per_query * (breadth if tool == DOCS else 1)
+
+    async def reuse(usage: CallUsage) -> object:
+        key = ("query", fingerprint(tool, query), limit, topic)
+        return await session.shared(key, lambda: search(usage))
 
     async def search(spent: CallUsage) -> object:
         library = await session.library()
         # The user's own files cost nothing, so even a spent budget leaves something to report.
-        share = WRITING if tool == LINKS or query == step.brief.query else RESEARCH
+        share = WRITING if is_users or query == step.brief.query else RESEARCH
         left = None if tool == DOCS else session.budget.seconds_left(share)
         session.budget.take_search(spent)
         try:
             async with asyncio.timeout(left):
                 if tool == LINKS:
                     own = policy.model_copy(update={"allow": session.settings.allow})
-                    results = await library.read(query, step.brief.query, own)
+                    results = await library.read(
+                        query, topic or step.brief.query, own if is_users else policy
+                    )
                 else:
                     results = await library.search(tool, query, limit, policy)
         except TimeoutError:
@@ -59,7 +77,7 @@ async def run_query(step: Step, tool: str, query: str) -> list[RetrievedEvidence
             "refused": [problem.model_dump() for problem in results.refused],
         }
 
-    reply = await step.tool(tool, {"query": query}, search)
+    reply = await step.tool(tool, {"query": query}, reuse)
     found = []
     for match in reply["matches"]:
         document = await step.load(Document, match["document"])
@@ -68,21 +86,17 @@ async def run_query(step: Step, tool: str, query: str) -> list[RetrievedEvidence
     if tool == DOCS:
         found = [each for each in found if _matches(query, each)]
     for problem in map(Problem.model_validate, reply["problems"]):
-        step.gap(problem.subject, step.translate("why_unreadable", cause=problem.cause))
-    uris = list(dict.fromkeys(each.source.uri for each in found))
-    step.emit(
-        "query",
-        tool=tool,
-        query=query,
-        provider=reply["provider"],
-        results=uris,
-        refused=reply["refused"],
-    )
+        why = step.translate("why_unreadable", cause=problem.cause)
+        step.gap(problem.subject, why, "other" if is_users or tool == DOCS else "search")
+    uris = tuple(dict.fromkeys(each.source.uri for each in found))
+    provider, refused = reply["provider"], reply["refused"]
+    step.emit(QueryRun(tool=tool, query=query, provider=provider, results=uris, refused=refused))
     return found
 
 
 def _matches(query: str, found: RetrievedEvidence) -> bool:
     """An index returns whatever shares one word with a query. One word of many is chance."""
     wanted = set(query_terms(query))
-    text = f"{found.source.title} {found.evidence.heading} {found.evidence.quote}"
-    return len(wanted.intersection(content_terms(text))) >= (2 if len(wanted) > 3 else 1)
+    return len(wanted.intersection(content_terms(searchable(found)))) >= (
+        2 if len(wanted) > 3 else 1
+    )

@@ -9,7 +9,7 @@ from sounding.domain.documents import Document, Segment
 from sounding.domain.events import RetrievedEvidence
 from sounding.domain.evidence import Evidence
 from sounding.domain.report import Sentence
-from sounding.domain.text import count_words, sentence_spans, squeeze
+from sounding.domain.text import count_words, sentence_spans, squeeze, trimmed
 from sounding.runtime.step import Step
 from sounding.tools.terms import content_terms
 
@@ -21,11 +21,15 @@ _COMMAND = re.compile(
 )
 
 
-def quotable(document: Document, start: int, end: int) -> Iterator[tuple[int, int, Segment]]:
-    """The whole sentences within a span that can stand in a report."""
+def _segments(document: Document, start: int, end: int) -> Sequence[Segment]:
     segments = document.segments or [Segment(start=0, end=len(document.text))]
     after = bisect_right(segments, start, key=lambda segment: segment.end)
-    for segment in segments[after : bisect_left(segments, end, key=lambda segment: segment.start)]:
+    return segments[after : bisect_left(segments, end, key=lambda segment: segment.start)]
+
+
+def quotable(document: Document, start: int, end: int) -> Iterator[tuple[int, int, Segment]]:
+    """The whole sentences within a span that can stand in a report."""
+    for segment in _segments(document, start, end):
         if segment.kind in ("prose", "item", "row"):
             text = document.text[segment.start : segment.end]
             spans = [(0, len(text))] if segment.kind == "row" else sentence_spans(text)
@@ -68,6 +72,55 @@ async def sentences_of(
         ]
 
     return await asyncio.to_thread(split)
+
+
+async def split_sentences(step: Step, found: RetrievedEvidence) -> list[RetrievedEvidence]:
+    """All of a passage, in sentences. A table row, a heading or a listing counts as one."""
+    if found.source.kind == "calculation":
+        return [found]
+    document, cited = await step.load(Document, found.document), found.evidence
+    spans = []
+    for segment in _segments(document, cited.start, cited.end):
+        start, end = trimmed(
+            document.text, max(segment.start, cited.start), min(segment.end, cited.end)
+        )
+        is_prose = segment.kind in ("prose", "item")
+        parts = sentence_spans(document.text[start:end]) if is_prose else [(0, end - start)]
+        spans += [(start + first, start + last) for first, last in parts if first < last]
+    return [narrowed(found, document, start, end) for start, end in spans] or [found]
+
+
+async def join_spans(step: Step, spans: Sequence[RetrievedEvidence]) -> list[RetrievedEvidence]:
+    """Spans that follow each other become one, in the place of whichever came first."""
+    joined: list[tuple[int, RetrievedEvidence]] = []
+    for rank, span in sorted(enumerate(spans), key=lambda s: (s[1].document, s[1].evidence.start)):
+        document, cited = await step.load(Document, span.document), span.evidence
+        best, last = joined[-1] if joined else (rank, None)
+        if (
+            last
+            and last.document == span.document
+            and not document.text[last.evidence.end : cited.start].strip()
+        ):
+            evidence = Evidence.of(
+                span.source, document, last.evidence.start, max(cited.end, last.evidence.end)
+            )
+            is_same = evidence.id == last.evidence.id
+            joined[-1] = (
+                min(best, rank),
+                last if is_same else last.model_copy(update={"evidence": evidence}),
+            )
+        else:
+            joined.append((rank, span))
+    return [span for _, span in sorted(joined, key=lambda pair: pair[0])]
+
+
+async def span_of(step: Step, found: RetrievedEvidence, text: str) -> RetrievedEvidence | None:
+    """Where a passage holds these very lines."""
+    at = f"\n{found.evidence.quote}\n".find(f"\n{text}\n")
+    if at < 0 or found.source.kind == "calculation":
+        return None
+    start = found.evidence.start + at
+    return narrowed(found, await step.load(Document, found.document), start, start + len(text))
 
 
 def overlap(one: Iterable[str], other: Iterable[str]) -> float:

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Sequence
 
 from sounding.domain.documents import Document
 from sounding.domain.events import RetrievedEvidence
+from sounding.domain.roadmap import Roadmap
+from sounding.researching.passages import searchable
 from sounding.runtime.step import Step
 from sounding.tools.language import language_of
 from sounding.tools.library import best_passages
@@ -28,17 +30,18 @@ def echoes(
     return _is_foreign(language, evidence)
 
 
-async def has_evidence(step: Step) -> bool:
+async def bears_on_question(
+    step: Step, pool: Sequence[RetrievedEvidence], roadmap: Roadmap
+) -> bool:
     """Whether anything found so far bears on the question."""
-    pool, brief = list((await step.pool()).values()), step.brief
-    if not pool or not step.writes or brief.links or brief.follow_up:
+    brief, done = step.brief, roadmap.having("done")
+    if not pool or brief.links or brief.follow_up:
         return bool(pool)
-    asked = _terms(event.data["query"] for event in await step.history("query"))
-    done = [event.data for event in await step.history("task") if event.data["state"] == "done"]
+    asked = _terms([*(q for task in done for q in task.queries), *(each.query for each in pool)])
     documents = [await step.load(Document, key) for key in dict.fromkeys(f.document for f in pool)]
 
     def decide() -> bool:
-        summaries = _terms(task["outcome"] for task in done) - asked
+        summaries = _terms(task.outcome for task in done) - asked
         if len(summaries & _terms(each.evidence.quote for each in pool)) >= _TELLING:
             return True  # the Search agent read what it kept, so its judgement stands
         queries = list(filter(None, (brief.query, brief.translation)))
@@ -47,6 +50,13 @@ async def has_evidence(step: Step) -> bool:
         return not brief.translation and _is_foreign(brief.language, pool)
 
     return await asyncio.to_thread(decide)
+
+
+def on_topic(step: Step, evidence: Sequence[RetrievedEvidence]) -> list[RetrievedEvidence]:
+    """The results whose words match the question's, for when no model could read them."""
+    asked = set(query_terms(f"{step.brief.query} {step.brief.translation}"))
+    enough = min(_TELLING, (len(asked) + 1) // 2)
+    return [f for f in evidence if len(asked.intersection(content_terms(searchable(f)))) >= enough]
 
 
 def _covers(document: Document, query: str) -> bool:

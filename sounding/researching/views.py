@@ -1,12 +1,19 @@
 """The roadmap, the outline and the draft, as prompts show them."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
+from sounding.domain.events import RetrievedEvidence
 from sounding.domain.report import Block, Section, Sentence
 from sounding.domain.roadmap import Roadmap, Task
+from sounding.domain.sanitize import with_markup
 from sounding.domain.spec import Spec, Unit
 from sounding.models.window import Placed, TruncatableList
 from sounding.prompts.markup import tag
+from sounding.researching.passages import origin
+
+Shown = Callable[[Sentence], str]
+
+_MOST_SOURCES = 60
 
 
 def task(each: Task) -> str:
@@ -22,51 +29,70 @@ def task(each: Task) -> str:
 def tasks(roadmap: Roadmap, without: Collection[str] = ()) -> TruncatableList:
     """In order of age. A small window keeps the newest."""
     shown = [each for each in roadmap.tasks.values() if each.id not in without]
+    return TruncatableList(reversed([Placed.at(n, task(each)) for n, each in enumerate(shown)]))
+
+
+def sources(evidence: Iterable[RetrievedEvidence]) -> TruncatableList:
+    """A line for each source that the evidence comes from."""
+    found = list({each.source.id: each.source for each in evidence}.values())[-_MOST_SOURCES:]
     return TruncatableList(
-        reversed([Placed.at(place, task(each)) for place, each in enumerate(shown)])
+        tag("source", s.title, origin=origin(s), status=s.status, published=s.published)
+        for s in found
     )
 
 
-def unit(each: Unit) -> str:
-    lines = [f"{each.id} {each.title}", f"  Scope: {each.scope}"]
-    lines += [f"  Question: {question}" for question in each.questions]
-    if each.entities:
-        lines.append(f"  Must cover: {'; '.join(each.entities)}")
-    if each.leads:
-        lines.append(f"  Leads: {'; '.join(each.leads)}")
+def unit(each: Unit, *, brief: bool = False) -> str:
+    role = " (synthesis)" * (each.role == "synthesis")
+    lines = [f"{each.id} {each.title}{role}", f"  Scope: {each.scope}"]
+    if not brief:
+        lines += [f"  Question: {question}" for question in each.questions]
+        details = {
+            "Must cover": "; ".join(each.entities),
+            "Leads": "; ".join(each.leads),
+            "Presentation": ", ".join(each.presentation),
+            "Words": str(each.words or ""),
+        }
+        lines += [f"  {name}: {value}" for name, value in details.items() if value]
     return "\n".join(lines) + "\n"
 
 
-def outline(spec: Spec | None) -> TruncatableList:
+def outline(spec: Spec, *, brief: bool = False) -> TruncatableList:
+    """With `brief`, only what each unit owns."""
     return TruncatableList(
-        f"{section.id} {section.title}\n" * (each is section.units[0]) + unit(each)
-        for section in (spec.sections if spec else ())
+        f"{section.id} {section.title}\n" * (each is section.units[0]) + unit(each, brief=brief)
+        for section in spec.sections
         for each in section.units
     )
 
 
-def block(each: Block, sentence: Callable[[Sentence], str] = lambda s: s.text) -> str:
-    joint = " | " if each.kind in ("table", "chart") else " "
-    rows = [joint.join(map(sentence, row)) for row in each.rows]
-    bullet = "- " if each.kind == "list" else ""
-    head = [each.caption, " | ".join(each.header)]
-    return "\n".join([*filter(None, head), *(bullet + row for row in rows)])
+def sentence(each: Sentence) -> str:
+    return with_markup(each.text, each.styles)
 
 
-def by_importance(sections: Sequence[Section]) -> list[tuple[int, Section, Block]]:
-    """Every block with its place in the draft. Openings come first, for a window too small."""
-    blocks = [(depth, s, each) for s in sections for depth, each in enumerate(s.blocks)]
-    order = sorted(enumerate(blocks), key=lambda item: item[1][0])
-    return [(place, section, each) for place, (_, section, each) in order]
+def block(each: Block, shown: Shown = sentence) -> str:
+    """A block much as Markdown would have it."""
+    joint = " | " if each.is_grid else " "
+    rows = [joint.join(map(shown, row)) for row in each.rows]
+    if each.kind == "code":
+        return "\n".join([f"```{each.language}", *rows, "```"])
+    marks = {"list": "- ", "steps": "{}. ", "subheading": "### "}
+    marked = (marks.get(each.kind, "").format(n) + row for n, row in enumerate(rows, 1))
+    caption = f"Chart: {each.caption}" if each.kind == "chart" else each.caption
+    return "\n".join([*filter(None, [caption, " | ".join(each.header)]), *marked])
 
 
-def draft(sections: Sequence[Section], least: int = 0) -> TruncatableList:
-    blocks = (
-        Placed.at(place, tag("block", block(each), id=each.id, section=f"{s.id} {s.title}"))
-        for place, s, each in by_importance(sections)
-    )
-    return TruncatableList(blocks, least=least)
+def draft(
+    sections: Sequence[Section], shown: Shown = sentence, *, ids: bool = False, least: int = 0
+) -> TruncatableList:
+    """Every block, to be sorted by `place`. A small window keeps each section's opening."""
+    items: list[tuple[int, Placed]] = []
+    for section in sections:
+        for depth, each in enumerate(section.blocks):
+            heading = "" if depth else f"{section.id} {section.title}"
+            text = tag("block", block(each, shown), id=each.id if ids else "", section=heading)
+            items.append((depth, Placed.at(len(items), text)))
+    return TruncatableList((item for _, item in sorted(items, key=lambda i: i[0])), least=least)
 
 
-def lines(texts: Sequence[str]) -> TruncatableList:
+def lines(texts: Iterable[str]) -> TruncatableList:
     return TruncatableList(f"- {text}\n" for text in texts)

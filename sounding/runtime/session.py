@@ -1,7 +1,16 @@
 """The live objects that the steps of one run share. All of it can be rebuilt from the store."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import (
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Hashable,
+    Iterable,
+    Iterator,
+    Mapping,
+    Sequence,
+)
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
@@ -25,6 +34,7 @@ from sounding.storage.record import Call, Record, find_run
 from sounding.tools.library import Library
 
 T = TypeVar("T", bound=BaseModel)
+V = TypeVar("V")
 
 
 @dataclass(frozen=True)
@@ -72,7 +82,7 @@ class Session:
         self.run, self.record, self.supplied = run, record, supplied
         self.settings = run.settings
         self.profile = profile_of(run.settings)
-        self.limits = self.profile.lower(run.ceilings(), run.settings)
+        self.limits = run.settings.ceilings()
         self.budget = Budget(run.settings, (c.spent for c in earlier), lambda: record.elapsed)
         self.write: Callable[[Any], None] = lambda _: None
         self.active = 0
@@ -88,6 +98,7 @@ class Session:
         )
         self._library: asyncio.Future[Library] | None = None
         self._loaded: dict[str, BaseModel] = {}
+        self._shared: dict[Hashable, asyncio.Future[Any]] = {}
         self._documents: dict[tuple[str, str], str] = {}
 
     def progress(self, **news: object) -> None:
@@ -107,6 +118,20 @@ class Session:
                 asyncio.to_thread(Library, self.settings, self.run.date, progress, own, mcp)
             )
         return await asyncio.shield(self._library)
+
+    async def shared(self, key: Hashable, make: Callable[[], Awaitable[V]]) -> V:
+        """Single-flight: branches that need the same result wait for one. Failure is not kept."""
+        while earlier := self._shared.get(key):
+            await asyncio.wait([earlier])
+            if not earlier.cancelled():
+                return cast(V, earlier.result())
+        future = self._shared[key] = asyncio.get_running_loop().create_future()
+        try:
+            future.set_result(value := await make())
+        except BaseException:
+            self._shared.pop(key).cancel()
+            raise
+        return value
 
     async def save(self, value: BaseModel) -> str:
         key = await self.record.save(value)

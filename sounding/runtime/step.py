@@ -1,18 +1,19 @@
-"""What a node works through: recorded calls, and the events that say what it did and why."""
+"""The node context: recorded calls, and the events that say what a node did and why."""
 
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
+from typing import Any, Literal
 
-from langgraph.config import get_stream_writer
-from langgraph.types import Command, interrupt
+from langchain_core.runnables import Runnable
+from langgraph.config import get_config, get_stream_writer
+from langgraph.types import interrupt
+from pydantic_core import to_jsonable_python
 
+from sounding.domain import events
 from sounding.domain.brief import Brief
 from sounding.domain.errors import BudgetError, CallError
-from sounding.domain.events import Batch, Event, EventKind, RetrievedEvidence
-from sounding.domain.figures import mask
+from sounding.domain.events import Batch, Event, RetrievedEvidence, Shortfall
+from sounding.domain.figures import ungrounded
 from sounding.domain.labels import fill
-from sounding.domain.report import Gap
 from sounding.domain.sanitize import sanitize
 from sounding.domain.settings import Ablation, Role
 from sounding.models.budget import RESEARCH
@@ -20,11 +21,16 @@ from sounding.models.gateway import Request, call
 from sounding.models.schema import Choices, R
 from sounding.models.window import TruncatableList
 from sounding.prompts import render
-from sounding.runtime.journal import events_in, pool_in
+from sounding.runtime.pool import load_pool
 from sounding.runtime.session import Session, session_of
+from sounding.runtime.state import Collected
 from sounding.storage.record import CallUsage
 
-Next = Command[str]
+Update = dict[str, Any]
+"""A node's changes to the state. Domain objects in it are turned to JSON."""
+About = Literal["question", "search", "other"]
+
+_LISTS = ("pool", "gaps", "conflicts", "queries", "quotations")
 
 
 class Step:
@@ -34,60 +40,79 @@ class Step:
         self,
         session: Session,
         brief: Brief,
-        journal: Sequence[str],
+        state: Mapping[str, Any],
         path: str = "",
         cause: str = "",
     ) -> None:
-        self.session, self.brief, self.journal = session, brief, journal
+        self.session, self.brief, self.state = session, brief, state
         self.path, self.cause = path, cause
-        self.limits, self.writes = session.limits, session.profile.writes
+        self.limits = session.limits
         self.save, self.load, self.progress = session.save, session.load, session.progress
         self.last_model = ""
-        self._skims = session.run.is_lean and session.settings.depth == "quick"
         self._entries: list[Event | Step] = []
+        self._nested: list[Mapping[str, Any]] = []
 
     def at(self, name: str, cause: str = "") -> "Step":
+        """A step within this one. Calls are recorded by path, so each branch needs its own."""
         path = f"{self.path}/{name}".lstrip("/")
-        child = Step(self.session, self.brief, self.journal, path, cause or self.path)
+        child = Step(self.session, self.brief, self.state, path, cause or self.path)
         self._entries.append(child)
         return child
 
-    def emit(self, kind: EventKind, /, **data: Any) -> None:
-        self._entries.append(Event(kind=kind, path=self.path, cause=self.cause, data=data))
+    def emit(self, event: Event) -> None:
+        self._entries.append(event.model_copy(update={"path": self.path, "cause": self.cause}))
 
-    def found(self, evidence: Sequence[RetrievedEvidence]) -> None:
+    def found(self, evidence: Iterable[RetrievedEvidence]) -> None:
+        """Add evidence to the pool that later nodes see."""
         for each in evidence:
-            self.emit("evidence", **each.model_dump(mode="json"))
+            self.emit(events.EvidenceFound(found=each))
+
+    async def run_subgraph(self, graph: Runnable[Any, Any], state: Mapping[str, Any]) -> Any:
+        """Run a subgraph that has no checkpoints of its own: its recorded calls are enough."""
+        config = get_config()
+        # With the parent's "sync" durability, LangGraph would wait for a checkpoint and fail.
+        values = {**config["configurable"], "__pregel_durability": "async"}
+        return await graph.ainvoke(state, {**config, "configurable": values})
+
+    def absorb(self, collected: Mapping[str, Any]) -> None:
+        """Take over what a subgraph or a concurrent task collected."""
+        batches = tuple(entry["events"] for entry in collected.get("journal", ()))
+        self.emit(events.NestedSteps(batches=batches))
+        self._nested.append(collected)
+
+    async def pool(self, *more: str) -> dict[str, RetrievedEvidence]:
+        """The evidence of earlier nodes by id, oldest first, and that under `more` hashes."""
+        return await load_pool([*self.state.get("pool", ()), *more], self.load)
 
     def ablates(self, part: Ablation) -> bool:
         return part in self.session.settings.ablate
 
-    def skim(self, topic: str = "") -> str:
-        """What to abridge passages to, for a role that cites none. Only a quick run skims."""
-        return f"{self.brief.query} {self.brief.translation} {topic}" if self._skims else ""
-
-    def translate(self, key: str, **values: str) -> str:
+    def translate(self, key: str, **values: object) -> str:
         """Fixed wording, in the report's language."""
         return fill(self.brief.labels, key, **values)
 
     def printable(self, text: str, evidence: Iterable[RetrievedEvidence] = ()) -> str:
-        """A model's words for a title, caption or gap: no markup, and no figure of its own."""
+        """A model's unjudged words without markup, or "" if they hold a figure of their own."""
         grounds = self.grounds(evidence)
-        return mask(sanitize(text, grounds), grounds)
+        text = sanitize(text, grounds)
+        return "" if ungrounded(text, grounds) else text
 
     def grounds(self, evidence: Iterable[RetrievedEvidence]) -> list[str]:
         """The texts that a figure, date or quoted phrase may come from."""
         texts = (text for each in evidence for text in each.grounds)
         return list(dict.fromkeys([self.brief.own_words, *filter(None, texts)]))
 
-    def gap(self, what: str, why: str) -> None:
-        self.emit("gap", **Gap(what=what, why=why).model_dump())
+    def gap(self, what: str, why: str, about: About = "other") -> None:
+        self.emit(events.GapFound(gap=Shortfall(what=what, why=why, about=about)))
 
-    def record_failure(self, what: str, error: CallError) -> None:
+    def record_failure(self, what: str, error: CallError, about: About = "other") -> None:
         """Name work that a fault or a budget cut short."""
-        why = "why_budget" if isinstance(error, BudgetError) else "why_failed"
-        gap = Gap(what=what, why=self.translate(why, cause=sanitize(str(error))), lost=True)
-        self.emit("gap", **gap.model_dump(), over_budget=isinstance(error, BudgetError))
+        is_budget = isinstance(error, BudgetError)
+        why = self.translate(
+            "why_budget" if is_budget else "why_failed", cause=sanitize(str(error))
+        )
+        gap = Shortfall(what=what, why=why, lost=True, about=about, over_budget=is_budget)
+        self.emit(events.GapFound(gap=gap))
         self.progress(warning=f"{what}: {error}")
 
     async def ask(
@@ -101,14 +126,13 @@ class Step:
         check: Callable[[R], list[str]] | None = None,
         share: float = RESEARCH,
     ) -> R:
-        """A model's reply. Each elastic variable learns how much of it was shown."""
+        """A model's reply. Each truncatable variable learns how much of it was shown."""
         session = self.session
-        common = {"brief": self.brief, "today": session.run.date, "skims": self._skims}
-        variables = {**common, **variables}
+        variables = {"brief": self.brief, "today": session.run.date, **variables}
         request = Request(role, self.path, template, variables, reply, choices or {}, check, share)
 
-        async def make(spent: CallUsage) -> object:
-            return await call(await session.client(role), session.budget, request, spent)
+        async def make(usage: CallUsage) -> object:
+            return await call(await session.client(role), session.budget, request, usage)
 
         asked = {"messages": render(template, variables), "schema": request.schema}
         outcome = await self.tool(role, asked, make)
@@ -127,11 +151,12 @@ class Step:
         *,
         afresh: bool = False,
     ) -> Any:
+        """The recorded result of a call, which is made only if the record lacks it."""
         record = self.session.record
         with self.session.calling():
-            key, outcome = await record.once(self.path, actor, request, make, afresh=afresh)
-        self.emit("call", key=key, actor=actor, request=outcome.request, reply=outcome.reply)
-        return await record.reply(outcome)
+            key, made = await record.once(self.path, actor, request, make, afresh=afresh)
+        self.emit(events.CallMade(key=key, actor=actor, request=made.request, reply=made.reply))
+        return await record.reply(made)
 
     async def ask_user(self, request: Mapping[str, Any], *, subject: str) -> Any:
         """The user's answer. Only a run that is gone through again reuses an earlier one."""
@@ -142,46 +167,65 @@ class Step:
         afresh = self.session.supplied.run is None
         return (await self.tool("user", subject, make, afresh=afresh))["answer"]
 
-    async def history(self, kind: EventKind, journal: Sequence[str] | None = None) -> list[Event]:
-        """Events of one kind from earlier steps, in order."""
-        return await events_in(self.journal if journal is None else journal, kind, self.load)
+    async def close(self, summary: str = "") -> Collected:
+        """Store this step's events, and return what they add to the state."""
+        emitted = tuple(entry for entry in self._walk() if not isinstance(entry, Step))
+        key = await self.save(Batch(events=emitted))
+        name = next((entry.path for entry in self._entries if entry.path), self.path)
+        collected: dict[str, Any] = {key: [] for key in _LISTS}
+        verdicts: dict[str, Any] = {}
+        for step in (self, *(entry for entry in self._walk() if isinstance(entry, Step))):
+            for nested in step._nested:
+                verdicts |= nested.get("verdicts", {})
+                for field, values in collected.items():
+                    values += nested.get(field, ())
+        for event in emitted:
+            match event:
+                case events.EvidenceFound() if key not in collected["pool"]:
+                    collected["pool"].append(key)
+                case events.GapFound():
+                    collected["gaps"].append(event.gap)
+                case events.ConflictFound():
+                    collected["conflicts"].append(event.conflict)
+                case events.QueryRun():
+                    collected["queries"].append(event.model_dump(include={"query", "refused"}))
+                case events.QuotationsChosen():
+                    collected["quotations"].append(event)
+                case events.ClaimJudged() if event.is_claim:
+                    shown = {"verdict", "judge", "fault", "first_text"}
+                    verdicts[event.claim] = event.model_dump(include=shown, exclude_defaults=True)
+        collected["verdicts"] = verdicts
+        collected["journal"] = [{"step": name, "summary": summary, "events": key}]
+        result: Collected = to_jsonable_python({k: v for k, v in collected.items() if v})
+        return result
 
-    async def pool(self, journal: Sequence[str] | None = None) -> dict[str, RetrievedEvidence]:
-        """The evidence so far by id, oldest first."""
-        return await pool_in(self.journal if journal is None else journal, self.load)
-
-    async def folded(self, journal: Sequence[str]) -> list[str]:
-        """The same journal as one batch, so that each of many branches does not repeat it."""
-        whole = Event(kind="steps", path=self.path, cause=self.cause, data={"journal": [*journal]})
-        return [await self.save(Batch(events=(whole,)))]
-
-    async def close(self) -> list[str]:
-        """Store this step's events. Returns what to add to the journal."""
-        events = tuple(self._events())
-        return [await self.save(Batch(events=events))] if events else []
-
-    def _events(self) -> Iterator[Event]:
+    def _walk(self) -> Iterator["Event | Step"]:
         for entry in self._entries:
-            yield from entry._events() if isinstance(entry, Step) else [entry]
+            yield entry
+            if isinstance(entry, Step):
+                yield from entry._walk()
 
 
 def node(
-    work: Callable[[Any, Step], Awaitable[Next]], *, stage: str = ""
+    work: Callable[[Any, Step], Awaitable[Update]], *, stage: str = ""
 ) -> Callable[..., Awaitable[Any]]:
-    """Make a graph node of a function of the state and a step."""
+    """Make a graph node of a function of the state and a step.
+
+    The "summary" that it returns becomes its line in the journal. A `stage` is shown as progress.
+    """
 
     async def run(state: Any) -> Any:
         async with session_of(state["run_id"]) as session:
             if stage:
                 session.write = get_stream_writer()
                 session.progress(stage=stage, run_id=session.run.id)
-            brief = Brief(question=session.run.question, language="en")
-            if state.get("brief"):
-                brief = await session.load(Brief, state["brief"])
-            step = Step(session, brief, state.get("journal", []))
-            command = await work(state, step)
-            update = {**(command.update or {}), "journal": await step.close()}
-            return replace(command, update=update)
+            step = Step(session, Brief.model_validate(state["brief"]), state)
+            update = await work(state, step)
+            messages = {"messages": update.pop("messages")} if "messages" in update else {}
+            collected = await step.close(update.pop("summary", ""))
+            for entry in collected["journal"]:
+                entry["step"] = entry["step"] or stage
+            return {**to_jsonable_python(update), **collected, **messages}
 
     run.__name__, run.__doc__ = work.__name__, work.__doc__
     return run

@@ -9,7 +9,7 @@ from sounding.domain.errors import InputError
 from sounding.domain.policy import parse_date
 from sounding.domain.settings import Depth, Settings
 from sounding.home import uploads_root
-from sounding.nodes.start import resolved
+from sounding.runtime.runs import resolved
 from sounding.runtime.session import RunDeps
 
 SPENDING = ("concurrency", "max_tokens", "max_cost", "max_minutes", "max_searches")

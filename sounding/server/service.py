@@ -26,7 +26,7 @@ from sounding.server.permissions import Permissions
 from sounding.server.queue import Ticket, Tickets
 from sounding.server.views import Summary, View, tasks_in, units_in
 from sounding.storage.database import Storage
-from sounding.storage.record import RUNS, Record, find_run, items
+from sounding.storage.record import RUNS, find_run, items
 
 _MAX_ANSWER = 200_000
 
@@ -172,7 +172,6 @@ class RunService:
     async def view(self, run_id: str) -> View:
         found, job = await self._require(run_id), self.jobs.active.get(run_id)
         status, state = found.summary.status, await self._state(found)
-        record = Record(self._storage.store, run_id)
         request = state["request"] if status == "needs_input" else {}
         return View(
             **found.summary.model_dump(),
@@ -182,13 +181,13 @@ class RunService:
             request_id=digest(request) if request else "",
             error=found.ticket.error if found.ticket and status == "failed" else "",
             markdown=state["markdown"] if status in stored.FINAL else "",
-            tasks=await tasks_in(state, record),
-            units=await units_in(state, record),
+            tasks=tasks_in(state),
+            units=units_in(state),
         )
 
     async def report(self, run_id: str) -> Report:
         state = await self._state(await self._require(run_id, "read", stored.FINAL))
-        return await Record(self._storage.store, run_id).load(Report, state["report"])
+        return Report.model_validate(state["report"])
 
     async def read_private_sources(self, run_id: str, report: Report) -> dict[str, str]:
         """The stored text of each cited source that has no web address, by source id."""

@@ -5,11 +5,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from sounding.domain.report import Section
-from sounding.domain.roadmap import Roadmap
-from sounding.domain.spec import Spec
 from sounding.researching.views import block
-from sounding.storage.record import Record
+from sounding.runtime.state import read_roadmap, read_sections, read_spec
 
 Status = Literal[
     "queued",
@@ -58,17 +55,12 @@ class View(Summary):
     units: list[UnitView] = Field(default=[], description="The outline so far.")
 
 
-async def tasks_in(state: Mapping[str, Any], record: Record) -> list[TaskView]:
-    roadmap = await record.load(Roadmap, state["roadmap"]) if state.get("roadmap") else Roadmap()
-    return [TaskView.model_validate(task, from_attributes=True) for task in roadmap.tasks.values()]
+def tasks_in(state: Mapping[str, Any]) -> list[TaskView]:
+    tasks = read_roadmap(state).tasks.values()
+    return [TaskView.model_validate(task, from_attributes=True) for task in tasks]
 
 
-async def units_in(state: Mapping[str, Any], record: Record) -> list[UnitView]:
-    if not state.get("spec"):
-        return []
-    units = []
-    for id_, unit in (await record.load(Spec, state["spec"])).units.items():
-        key = state["sections"].get(id_)
-        blocks = (await record.load(Section, key)).blocks if key else ()
-        units.append(UnitView(id=id_, title=unit.title, text="\n\n".join(map(block, blocks))))
-    return units
+def units_in(state: Mapping[str, Any]) -> list[UnitView]:
+    texts = {id_: "\n\n".join(map(block, s.blocks)) for id_, s in read_sections(state).items()}
+    units = read_spec(state).units.values()
+    return [UnitView(id=unit.id, title=unit.title, text=texts.get(unit.id, "")) for unit in units]

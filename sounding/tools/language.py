@@ -27,6 +27,7 @@ _ENGLISH = re.compile(
 )
 _LIKELY = "en de fr es pt it nl pl sv da no fi cs ro hu tr id vi ru uk bg ar fa hi bn ta"
 _SURE = 0.6
+_SHORTEST_PHRASE = 3
 
 
 def by_script(text: str) -> str:
@@ -54,6 +55,19 @@ def language_of(text: str) -> str:
         return "en"
     language, probability = _identifier().classify(text.lower())
     return str(language) if probability >= _SURE else "en"
+
+
+def is_written_in(text: str, language: str) -> bool:
+    """False only for a sentence that is plainly in English, or in a script, that it should not be.
+
+    A sentence is too short for a classifier, and may be full of another language's terms.
+    """
+    language, words = language[:2], len(re.findall(r"\b[A-Za-z]{2,}\b", text))
+    if language in _SCRIPTS:
+        return words < _SHORTEST_PHRASE or bool(re.search(r"[\u0370-\u1fff\u3041-\ud7a3]", text))
+    if language == "en":
+        return not by_script(text) or bool(_ENGLISH.search(text))
+    return len(_ENGLISH.findall(text)) < max(words / 6, 2)
 
 
 @cache

@@ -66,7 +66,9 @@ def test_an_untouched_run_is_intact(run, cli):
 
 
 def test_a_release_that_renders_otherwise_finds_the_run_intact(run, cli, monkeypatch, tmp_path):
-    monkeypatch.setattr("sounding.publish.markdown._write_heading", lambda level, title: title.upper())
+    monkeypatch.setattr(
+        "sounding.publish.markdown._write_heading", lambda level, title: title.upper()
+    )
     assert to_markdown(run.report) != run.markdown
     assert cli("audit", "bridge", "--verify").code == 0
     assert cli("export", "bridge", tmp_path / "run.json").code == 0

@@ -5,7 +5,7 @@ from typing import Any
 
 from sounding.api import stored
 from sounding.api.audit.record import RunRecord
-from sounding.domain.events import Event, EventKind
+from sounding.domain.events import Event
 from sounding.domain.roadmap import Roadmap
 from sounding.models.budget import usage_of
 from sounding.storage.record import CallUsage
@@ -18,7 +18,7 @@ def placed(event: Event) -> dict[str, Any]:
 def account_of(record: RunRecord, status: str) -> dict[str, Any]:
     run, payloads, report = record.run, record.payloads, record.report
 
-    def listed(kind: EventKind, payload: str = "") -> list[dict[str, Any]]:
+    def listed(kind: str, payload: str = "") -> list[dict[str, Any]]:
         """Events of a kind, with the payload that they name in the place of its hash."""
         rows = map(placed, record.of(kind))
         return [row | {payload: payloads.get(row[payload])} if payload else row for row in rows]

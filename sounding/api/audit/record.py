@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from sounding.api import stored
 from sounding.domain.errors import InputError, SoundingError
-from sounding.domain.events import Batch, Event, EventKind, RetrievedEvidence
+from sounding.domain.events import Batch, Event, RetrievedEvidence
 from sounding.domain.report import Report
 from sounding.domain.run import Run
 from sounding.storage.database import Storage
@@ -56,7 +56,7 @@ class RunRecord:
                 stack += reversed(self.load(Batch, entry).events)
         return events
 
-    def of(self, *kinds: EventKind) -> list[Event]:
+    def of(self, *kinds: str) -> list[Event]:
         return [event for event in self.events if event.kind in kinds]
 
     @cached_property

@@ -17,7 +17,7 @@ from sounding.evaluation.dataset.trajectories import Stage, chat, faults, turns_
 from sounding.evaluation.folder import json_line, load, occupied, replacing, write_jsonl
 from sounding.evaluation.runner import Job, Pace, Say, run_jobs
 from sounding.evaluation.tasks import Task, chosen, read_tasks
-from sounding.nodes.start import resolved
+from sounding.runtime.runs import resolved
 from sounding.runtime.session import RunDeps
 from sounding.storage.record import Record, find_run
 

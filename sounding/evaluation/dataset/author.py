@@ -78,8 +78,7 @@ class Author:
 
         def rubric(axis: Kind, item: Inference | Expectation) -> Rubric:
             cites = item.cites if isinstance(item, Inference) else []
-            needed = shelf.cited(cites, item.criterion)
-            cited = [each for each in shelf.chosen(cites) if each.evidence.id in needed]
+            cited = shelf.chosen(cites)
             return Rubric(
                 axis=axis,
                 criterion=squeeze(item.criterion),
@@ -144,9 +143,7 @@ class Author:
         return self.searcher.fair(fresh, rubric.answer or rubric.criterion)
 
     async def _shelf(self, query: str) -> LabelledPassages:
-        return LabelledPassages.of(
-            await asyncio.to_thread(self.material.passages, query), join=True
-        )
+        return LabelledPassages.of(await asyncio.to_thread(self.material.passages, query))
 
 
 def _objection(ruling: Ruling, rubric: Rubric, cited: Sequence[Backing]) -> str:

@@ -21,8 +21,7 @@ from sounding.evaluation.dataset.material import Material, frozen, names_of, rea
 from sounding.evaluation.dataset.search import Searcher, is_copy
 from sounding.evaluation.folder import load, occupied, save, write_jsonl
 from sounding.evaluation.runner import Say
-from sounding.models.profiles import profile_of
-from sounding.nodes.start import resolved
+from sounding.runtime.runs import resolved
 from sounding.runtime.session import RunDeps
 from sounding.tools.index import Index
 from sounding.tools.language import language_of
@@ -76,7 +75,7 @@ async def build(
             exclude = tuple(dict.fromkeys([*exclude, *copies]))
         policy = policy_of(settings.model_copy(update={"exclude": (*settings.exclude, *exclude)}))
         material = Material(article, index, policy)
-        is_strong = profile_of(settings).writes
+        is_strong = settings.profile != "cautious"
         await asyncio.to_thread(_require_material, material, profile, is_strong)
         library = await asyncio.to_thread(Library, settings, today, lambda *_: None)
         async with aclosing(library):

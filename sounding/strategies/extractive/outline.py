@@ -4,18 +4,20 @@ from collections.abc import Sequence
 
 from sounding.domain.documents import Document
 from sounding.domain.errors import CallError
-from sounding.domain.events import RetrievedEvidence
+from sounding.domain.events import QuotationsChosen, RetrievedEvidence
 from sounding.domain.spec import Spec, Unit
 from sounding.domain.text import count_words
 from sounding.researching.queries import run_query
 from sounding.runtime.step import Step
 from sounding.strategies.extractive.question import aspect_of, in_source_language, parts_of
-from sounding.strategies.extractive.reading import best_sources, quotations
+from sounding.strategies.extractive.reading import best_sources, is_digest, quotations
 from sounding.strategies.extractive.sources import retirement
 from sounding.tools.language import by_script
 from sounding.tools.library import DOCS
 from sounding.tools.terms import content_terms
 
+BREADTH = 3
+"""A digest ranks whole sources, so it takes this many times the results of a search."""
 _WORDS = {"quick": 900, "standard": 1500, "deep": 2500}
 _FIXED_WORDS = 45
 """What the notice, the fixed headings and the account take."""
@@ -23,18 +25,18 @@ _FIXED_WORDS = 45
 
 def digest_length(step: Step) -> int:
     """The limit on the whole report, apart from its gaps."""
-    return step.brief.max_words or _WORDS[step.session.settings.depth]
+    return step.brief.max_words or step.brief.target_words or _WORDS[step.session.settings.depth]
 
 
 def digest_words(step: Step) -> int:
     return max(digest_length(step) - _FIXED_WORDS - count_words(step.brief.query), 80)
 
 
-async def outline_by_source(step: Step) -> Spec:
+async def write_outline(step: Step, perspective: str) -> Spec:
     """A spec with no sections if no source is on the question's subject."""
     text, words, most = in_source_language(step.brief), digest_words(step), step.limits.max_units
     evidence = list((await step.pool()).values())
-    if not step.writes and DOCS in step.brief.sources:
+    if is_digest(step) and DOCS in step.brief.sources:
         evidence += await _searched(step.at("parts"), [p for p in parts_of(text) if p != text])
         best = await best_sources(step.at("rank"), text, evidence, words)
         titles = [(await step.load(Document, key)).title for key in best[:2]]
@@ -45,15 +47,18 @@ async def outline_by_source(step: Step) -> Spec:
     units = [await _unit(step, group) for group in chosen]
     for unit, group in zip(units, chosen, strict=True):
         step.found(group)
-        ids = [each.evidence.id for each in group]
-        step.emit("selection", leads=unit.leads, questions=unit.questions, evidence=ids)
+        ids = tuple(each.evidence.id for each in group)
+        step.emit(QuotationsChosen(leads=unit.leads, questions=unit.questions, evidence=ids))
     if chosen and not step.brief.translation and not step.brief.asks_for_summary:
         await _note_unanswered(step, [each for group in chosen for each in group])
     return Spec.numbered((unit.title, [unit]) for unit in units)
 
 
-async def extended(step: Step, spec: Spec, words: str) -> Spec:
+async def revise_outline(
+    step: Step, spec: Spec, findings: Sequence[str], *, from_user: bool
+) -> Spec:
     """The spec with a unit for a follow-up or for feedback: all that code can make of it."""
+    words = " ".join(findings)
     unit = Unit(title=words[:200], scope=words, questions=(words,))
     groups = [(section.title, section.units) for section in spec.sections]
     return Spec.numbered([*groups, (unit.title, [unit])])
@@ -63,7 +68,7 @@ async def _searched(step: Step, queries: Sequence[str]) -> list[RetrievedEvidenc
     found: list[RetrievedEvidence] = []
     try:
         for number, query in enumerate(queries, 1):
-            found += await run_query(step.at(f"q{number}"), DOCS, query)
+            found += await run_query(step.at(f"q{number}"), DOCS, query, breadth=BREADTH)
     except CallError as error:
         step.record_failure(step.translate("stage_outline"), error)
     step.found(found)

@@ -35,11 +35,16 @@ def by_document(evidence: Iterable[RetrievedEvidence]) -> dict[str, list[Retriev
     return dict(sorted(grouped.items(), key=lambda item: -len(item[1]))[:_MOST_DOCUMENTS])
 
 
+def is_digest(step: Step) -> bool:
+    """False when quotations only stand in for what a strong model failed to write."""
+    return step.session.settings.profile == "cautious"
+
+
 def by_meaning(step: Step) -> bool:
     """The vector model is fetched along with the embedded model, and only then."""
     brief = step.brief
     is_english = (brief.source_language or brief.language) == "en"
-    return not step.writes and step.session.settings.model == LOCAL and is_english
+    return is_digest(step) and step.session.settings.model == LOCAL and is_english
 
 
 async def best_sources(
@@ -75,9 +80,9 @@ async def quotations(
         best = shortlist(ranking, words, sources)
         if step.brief.asks_for_summary:
             best = [(1.0, profile) for _, profile in ranking[:MOST_SOURCES]]
-        elif not step.writes and not is_answerable(question, [profile for _, profile in best]):
+        elif is_digest(step) and not is_answerable(question, [profile for _, profile in best]):
             return []
-        chosen = choose(question, best, words, said, only_found=step.writes)
+        chosen = choose(question, best, words, said, only_found=not is_digest(step))
         return [[profile.key, _joined(lines)] for profile, lines in chosen.items()]
 
     chosen = []

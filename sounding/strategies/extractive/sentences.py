@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from sounding.domain.documents import Document, Segment
-from sounding.domain.mending import leans_back, without_connective
+from sounding.domain.mending import points_back
 from sounding.domain.text import count_words
 from sounding.researching.quotations import quotable
 from sounding.tools.terms import content_terms
@@ -107,7 +107,7 @@ def excerpts(document: Document, *, strict: bool = True) -> list[Excerpt]:
 def leans(text: str) -> bool:
     """Whether a sentence needs the one before it."""
     text = SELF_REFERENCE.sub("the ", text)
-    return leans_back(text) or without_connective(text) != text or bool(_LEANS.match(text))
+    return points_back(text) or bool(_LEANS.match(text))
 
 
 def _reads_well(line: Line) -> bool:

@@ -6,11 +6,14 @@ from itertools import takewhile
 from typing import Annotated
 
 from sounding.domain.errors import CallError
-from sounding.domain.report import Block, Section, Sentence
+from sounding.domain.events import Shortfall
+from sounding.domain.report import Block, Gap, Section, Sentence
+from sounding.domain.spec import Spec
 from sounding.domain.text import count_words
 from sounding.models.budget import WRITING
 from sounding.models.schema import Reply, one_of
 from sounding.models.window import TruncatableList
+from sounding.researching.conflicts import conflicts_section
 from sounding.researching.inheritance import inherited
 from sounding.runtime.step import Step
 from sounding.storage.record import CallUsage
@@ -31,13 +34,25 @@ class Pick(Reply):
     sentence: Annotated[str, one_of("sentences")]
 
 
-async def quoted_summary(step: Step, draft: Sequence[Section]) -> list[Section]:
+async def write_overview(step: Step, spec: Spec, draft: Sequence[Section]) -> list[Section]:
+    summary, conflicts = await asyncio.gather(
+        _quoted_summary(step.at("summary"), draft), conflicts_section(step.at("conflicts"))
+    )
+    return [*summary, conflicts]
+
+
+async def state_limits(
+    step: Step, sections: Sequence[Section], gaps: Sequence[Shortfall]
+) -> list[Gap]:
+    return list(gaps)
+
+
+async def _quoted_summary(step: Step, draft: Sequence[Section]) -> list[Section]:
     """The summary, and the sections that gave up a quotation to it, so that none is repeated."""
     quotes = [each for section in draft for each in _movable(section)]
     if earlier := await inherited(step):
-        kept = earlier.summary
-        return [kept] if kept and not step.writes else []
-    if step.writes or len(quotes) < _WORTH_A_SUMMARY:
+        return [earlier.summary.model_copy(update={"checked": True})] if earlier.summary else []
+    if len(quotes) < _WORTH_A_SUMMARY:
         return []
     question = Question(in_source_language(step.brief), lambda _: 0.0, by_meaning(step))
 
@@ -64,7 +79,7 @@ async def quoted_summary(step: Step, draft: Sequence[Section]) -> list[Section]:
     if not picked:
         return []
     block = Block(id="summary-b1", rows=(tuple(picked),))
-    summary = Section(id="summary", title=step.translate("summary"), blocks=(block,))
+    summary = Section(id="summary", title=step.translate("summary"), blocks=(block,), checked=True)
     return [summary, *(_without(section, picked) for section in draft)]
 
 

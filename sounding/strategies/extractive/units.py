@@ -9,7 +9,7 @@ from itertools import groupby, takewhile
 from sounding.domain.documents import Document
 from sounding.domain.events import RetrievedEvidence
 from sounding.domain.patches import renumbered
-from sounding.domain.report import Block, Sentence
+from sounding.domain.report import Block, Section, Sentence
 from sounding.domain.sanitize import sanitize
 from sounding.domain.spec import Spec, Unit
 from sounding.domain.text import count_words
@@ -18,18 +18,18 @@ from sounding.researching.quotations import narrowed, quote
 from sounding.runtime.step import Step
 from sounding.strategies.extractive.outline import digest_words
 from sounding.strategies.extractive.question import in_source_language
-from sounding.strategies.extractive.reading import quotations
+from sounding.strategies.extractive.reading import is_digest, quotations
 
 _PARAGRAPH = 4
 _VERSION = re.compile(r"(?:(?:\w+[- ])?version|superseded[- ]by): \S.{0,24}", re.IGNORECASE)
 
 
-async def quoted_unit(
-    step: Step, spec: Spec, unit: Unit, evidence: Sequence[RetrievedEvidence] | None = None
-) -> tuple[Block, ...]:
+async def write_unit(
+    step: Step, spec: Spec, unit: Unit, evidence: Sequence[RetrievedEvidence]
+) -> Section:
     """What the outline chose for the unit; for a unit that is new to it, a choice of its own."""
     pool = await step.pool()
-    selections = [event.data for event in await step.history("selection")]
+    selections = step.state.get("quotations", [])
     wanted = [list(unit.leads), list(unit.questions)]
     mine = [s["evidence"] for s in selections if [list(s["leads"]), list(s["questions"])] == wanted]
     if mine:
@@ -40,7 +40,7 @@ async def quoted_unit(
         if earlier := await inherited(step):
             said += [claim.text for each in earlier.sections.values() for claim in each.claims]
         words = max(digest_words(step) // len(spec.units), 200)
-        among = pool.values() if evidence is None else evidence
+        among = pool.values() if is_digest(step) else evidence
         groups = await quotations(step, text, among, words, sources=2, said=said)
         if earlier and not groups:  # the first report may hold the answer: that is no gap
             groups = await quotations(step, text, among, words, sources=2)
@@ -51,7 +51,8 @@ async def quoted_unit(
     documents = {each.document: await step.load(Document, each.document) for each in chosen}
     blocks = [_paragraph([quote("", each) for each in standing])] * bool(standing)
     blocks += _arranged(step, chosen, lambda f: _is_listed(documents[f.document], f))
-    return renumbered(blocks, unit.id, "q")
+    title = sanitize(spec.headings[unit.id], step.grounds(chosen))
+    return Section(id=unit.id, title=title, blocks=renumbered(blocks, unit.id, "q"), checked=True)
 
 
 async def _versions(
