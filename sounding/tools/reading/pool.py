@@ -23,6 +23,8 @@ from sounding.tools.reading import limits
 from sounding.tools.reading.job import InterruptedReadError, ReadJob
 
 _WORKERS = 2
+_LARGE_BYTES = 5_000_000
+"""A worker ends after a larger file, since it would keep the memory that the file took."""
 _PATIENCE = 1.5
 """Seconds that a web page waits for the busy worker before a second one is worth its memory."""
 _BUFFER = 1 << 18
@@ -104,7 +106,10 @@ class _Pool:
             except BaseException:
                 worker.stop()
                 raise
-            self._idle.append(worker)
+            if len(job.data) > _LARGE_BYTES:
+                worker.stop()
+            else:
+                self._idle.append(worker)
         if "cause" in reply:
             fault = InterruptedReadError if reply["may_pass"] else UnreadableError
             raise fault(job.uri, reply["cause"])
