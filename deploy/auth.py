@@ -1,7 +1,6 @@
 """Bearer tokens for Aegra, from SOUNDING_TOKENS: comma-separated NAME:TOKEN pairs.
 
-Aegra serves everyone if this file fails to load, so nothing here can fail on import. Without the
-variable, every request is refused.
+Without the variable, every request is refused.
 """
 
 import os

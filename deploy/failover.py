@@ -2,13 +2,11 @@
 
 From the project's folder, in an environment that has Aegra (see docs/deployment.md):
 
-    python -m deploy.failover [--config langgraph.json]
+    python -m deploy.failover
 
 PostgreSQL, Redis, both workers and a scripted model are started on loopback, and stopped after.
 """
 
-import argparse
-import json
 import os
 import secrets
 import shutil
@@ -44,9 +42,7 @@ QUICK_RECOVERY = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--config", type=Path, default=Path(__file__).with_name("aegra.json"))
-    config = parser.parse_args().config.resolve(strict=True)
+    config = Path(__file__).with_name("aegra.json").resolve()
     redis = shutil.which("redis-server") or shutil.which("redis-server", path=f"{sys.prefix}/bin")
     if not redis or not programs():
         sys.exit("This needs redis-server and PostgreSQL's server programs.")
@@ -67,13 +63,14 @@ def main() -> None:
             **model.env,
         }
         workers = {name: stack.enter_context(worker(name, folder, shared)) for name in WORKERS}
-        if "auth" in json.loads(config.read_text("utf-8")):
-            codes = [client.post("/threads", json={}).status_code for _, client in workers.values()]
-            require(codes == [401, 401], "both workers refuse a request without a token")
+        codes = [client.post("/threads", json={}).status_code for _, client in workers.values()]
+        require(codes == [401, 401], "both workers refuse a request without a token")
+        check_defaults(config, folder, shared, token)
         for _, client in workers.values():
             client.headers["Authorization"] = f"Bearer {token}"
         run_id, markdown = fail_over(model, workers, database)
-        confine(next(client for process, client in workers.values() if process.poll() is None))
+        alive = next(client for process, client in workers.values() if process.poll() is None)
+        require_refusals(alive, {"docs": [".."]}, {"docs": ["."], "model": "another"})
         reader = {"SOUNDING_DATABASE_URL": database, "SOUNDING_HOME": str(folder / "auditor")}
         inspect(run_id, markdown, folder, reader)
 
@@ -126,8 +123,26 @@ def fail_over(
     return values["run_id"], values["markdown"]
 
 
-def confine(client: httpx.Client) -> None:
-    for setting in ({"docs": [".."]}, {"docs": ["."], "model": "another"}):
+def check_defaults(config: Path, folder: Path, shared: Mapping[str, str], token: str) -> None:
+    """A worker fails closed without its auth file, and without SOUNDING_DOCS_ROOT."""
+    broken = shutil.copytree(config.parent, folder / "broken") / config.name
+    broken.with_name("auth.py").write_text("import a_module_that_is_missing")
+    env = environment({**shared, "AEGRA_CONFIG": str(broken)})
+    ended = subprocess.run(
+        [sys.executable, "-c", "import aegra_api.main"], env=env, capture_output=True
+    )
+    require(b"loaded no authentication" in ended.stderr, "a broken auth file stops the worker")
+    alone = {**shared, "SOUNDING_DOCS_ROOT": "", "REDIS_BROKER_ENABLED": "false"}
+    with worker("unconfined", folder, alone) as (_, client):
+        client.headers["Authorization"] = f"Bearer {token}"
+        (servers := folder / "mcp.json").write_text("{}")
+        require_refusals(
+            client, {"docs": [shared["SOUNDING_DOCS_ROOT"]]}, {"mcp_file": str(servers)}
+        )
+
+
+def require_refusals(client: httpx.Client, *settings: Mapping[str, object]) -> None:
+    for setting in settings:
         thread = f"/threads/{answer(client.post('/threads', json={}))['thread_id']}"
         request = {"assistant_id": "sounding", "input": {"question": QUESTION}}
         client.post(f"{thread}/runs/wait", json={**request, "config": {"configurable": setting}})

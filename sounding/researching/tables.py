@@ -20,6 +20,7 @@ class OpenTables:
     tables: dict[str, Table] = field(default_factory=dict)
     unions: dict[str, tuple[str, ...]] = field(default_factory=dict)
     unopened: Sequence[str] = ()
+    unreadable: Sequence[str] = ()
 
     @property
     def unopened_names(self) -> list[str]:
@@ -46,6 +47,8 @@ class OpenTables:
             texts.append(tag("table", "\n".join(lines), sql_name=name))
         if whole := [name for name, table in self.tables.items() if table.with_totals]:
             texts.append(f"The same with their rows of totals, never to sum: {', '.join(whole)}\n")
+        if names := [PurePath(uri).name for uri in self.unreadable[:_MOST_NAMED]]:
+            texts.append(f"Unreadable, so make no total that needs them: {'; '.join(names)}\n")
         return texts
 
     async def current(self, step: Step) -> dict[str, Table]:
@@ -89,7 +92,9 @@ async def open_tables(step: Step, goals: Sequence[str], found: Collection[str]) 
         step.gap(uri, step.translate("why_unreadable", cause=cause))
     tables = [Table.model_validate(table) for table in reply["tables"]]
     seen = {*reply["problems"], *(table.uri for table in tables)}
-    return OpenTables(*name_tables(tables), [uri for uri in uris if uri not in seen])
+    return OpenTables(
+        *name_tables(tables), [uri for uri in uris if uri not in seen], list(reply["problems"])
+    )
 
 
 def _facts(table: Table) -> dict[str, str]:

@@ -70,6 +70,11 @@ def is_written_in(text: str, language: str) -> bool:
     return len(_ENGLISH.findall(text)) < max(words / 6, 2)
 
 
+def release_model() -> None:
+    """Free the classifier's 70 MB, until it is next needed."""
+    _identifier.cache_clear()
+
+
 @cache
 def _identifier() -> Any:
     from py3langid.langid import MODEL_FILE, LanguageIdentifier

@@ -15,7 +15,7 @@ from sounding.domain.policy import Policy
 from sounding.domain.settings import Settings
 from sounding.tools.calculation.files import TableFiles
 from sounding.tools.index import Index
-from sounding.tools.language import language_of
+from sounding.tools.language import language_of, release_model
 from sounding.tools.passages import passages
 from sounding.tools.ranking import bm25
 from sounding.tools.reading.draft import unread_parts
@@ -82,6 +82,7 @@ class Library:
         if not (inventory := self._inventory):
             return Holdings(sources=sources)
         language = await asyncio.to_thread(language_of, inventory.sample)
+        release_model()
         description = f"The user's own documents (language: {language}), searched by keywords."
         return Holdings(
             sources={DOCS: description, **sources},

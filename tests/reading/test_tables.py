@@ -93,3 +93,8 @@ def test_tables_below_each_other_are_not_added_up(tmp_path):
     (tmp_path / "a.csv").write_text(f"{HEAD}{BODY}\nStaff\nRegion,Heads\nNorth,7\nSouth,9\n")
     sales, staff = read_typed(tmp_path / "a.csv")
     assert (total(sales), total(staff), staff.caption) == (2096, 16, "Staff")
+
+
+def test_a_category_has_one_spelling_and_day_numbers_are_dates(table):
+    typed = table("Date,Region,Sales\n45322,North,1\n45323,NORTH.,2\n")
+    assert typed.rows == (("2024-01-31", "North", 1), ("2024-02-01", "North", 2))

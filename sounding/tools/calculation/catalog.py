@@ -63,7 +63,7 @@ def _header(table: Table) -> frozenset[str]:
 
 
 def _overlap(one: frozenset[str], other: frozenset[str]) -> bool:
-    return 2 * len(one & other) >= max(len(one), len(other))
+    return 2 * len(one & other) > max(len(one), len(other))
 
 
 def _identifier(text: str) -> str:

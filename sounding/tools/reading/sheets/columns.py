@@ -3,8 +3,9 @@
 import math
 import re
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date, datetime, timedelta
 from itertools import filterfalse
+from unicodedata import normalize
 
 from sounding.tools.reading.sheets.numbers import Number, number
 from sounding.tools.reading.sheets.sheet import Stored
@@ -17,6 +18,10 @@ _DATE_LIKE = re.compile(r"\w{1,9}[-/. ]{1,2}\w{1,9}[-/., ]{1,2}\d{1,4}(?:[ T]00:
 _DATE_FORMATS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
 _MOST_KEPT = 40_000
 """Distinct values kept of a column: a century of days."""
+_MOST_CATEGORIES = 200
+_DATE_NAME = re.compile(r"(?i)^(?:day|(?:\w+[ _])?(?:date|datum|fecha))$")
+_SERIAL = re.compile(r"[2-5][0-9]{4}")
+_DAY_ZERO = date(1899, 12, 30)
 _DIGIT = re.compile(r"\d")
 
 
@@ -87,6 +92,26 @@ class ColumnScan:
             if days not in readings:
                 readings.append(days)
         return readings
+
+    def spellings(self) -> dict[str, str]:
+        """For a column of a few categories that are typed in several ways, one way for each."""
+        if len(self.distinct) > _MOST_CATEGORIES:
+            return {}
+        usual: dict[str, str] = {}
+        cells = {
+            cell: usual.setdefault(normalize("NFKC", cell).casefold().rstrip("."), cell)
+            if len(cell) > 2
+            else cell
+            for cell in sorted(self.distinct, key=lambda cell: (not cell.istitle(), cell))
+        }
+        return cells if len(set(cells.values())) < len(cells) else {}
+
+    def serial_dates(self, name: str) -> dict[str, str]:
+        """ISO dates, if the column is called a date and holds a spreadsheet's day numbers."""
+        cells = self.distinct - {""}
+        if not _DATE_NAME.search(name) or not all(map(_SERIAL.fullmatch, cells)):
+            return {}
+        return {cell: (_DAY_ZERO + timedelta(int(cell))).isoformat() for cell in cells}
 
 
 def is_missing(cell: str) -> bool:

@@ -84,6 +84,7 @@ class _Reader:
         numbers = self._numbers(names)
         kept = self._without_totals(numbers)
         dates = {at: self._dates(at, name) for at, name in enumerate(names) if at not in numbers}
+        respelled = {at: days or self._scans[at].spellings() for at, days in dates.items()}
         ends: dict[int, set[str]] = {at: set() for at in dates}
         start = 0
         with NamedTemporaryFile("w", dir=folder, delete=False, encoding="utf-8", newline="") as out:
@@ -96,7 +97,8 @@ class _Reader:
                             f"{v:.15g}" if v == v else "" for v in numbers[at][span].tolist()
                         ]
                     else:
-                        chunk[at] = [dates[at].get(c, "") for c in cells] if dates[at] else cells
+                        if spelling := respelled[at]:
+                            chunk[at] = [spelling.get(cell, "") for cell in cells]
                         ends[at] = _extremes(ends[at].union(compress(chunk[at], keep)) - {""})
                 columns = [*chunk, ["0" if is_data else "1" for is_data in keep]]
                 csv.writer(out).writerows(zip(*columns, strict=True))
@@ -148,7 +150,11 @@ class _Reader:
 
     def _numbers(self, names: Sequence[str]) -> dict[int, Values]:
         """The values of each numeric column."""
-        scans = {at: scan for at, scan in enumerate(self._scans) if scan.is_numeric}
+        scans = {
+            at: scan
+            for at, scan in enumerate(self._scans)
+            if scan.is_numeric and not scan.serial_dates(names[at])
+        }
         proven = {mark for scan in scans.values() for mark in scan.marks}
         marks = {at: scan.decimal_mark(proven, self._sheet.separator) for at, scan in scans.items()}
         for at, scan in scans.items():
@@ -200,7 +206,7 @@ class _Reader:
 
     def _dates(self, at: int, name: str) -> dict[str, str]:
         """The column's ISO dates if it reads in only one way. Otherwise it stays as typed."""
-        readings = self._scans[at].date_readings()
+        readings = self._scans[at].date_readings() or [self._scans[at].serial_dates(name)]
         if len(readings) > 1:
             self._notes.insert(0, f'The dates in "{name}" may have the day or the month first.')
         return readings[0] if len(readings) == 1 else {}
