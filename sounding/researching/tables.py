@@ -83,14 +83,14 @@ async def open_tables(step: Step, goals: Sequence[str], found: Collection[str]) 
         chosen = select_files(tables, " ".join(goals), found)
         shown = [table for table in tables if table.uri in chosen]
         return {
-            "tables": [table.model_dump(mode="json", exclude={"path"}) for table in shown],
+            "shown": [table.model_dump(mode="json", exclude={"path"}) for table in shown],
             "problems": problems,
         }
 
     reply = await step.tool("tables", {"goals": list(goals), "found": found}, read)
     for uri, cause in reply["problems"].items():
         step.gap(uri, step.translate("why_unreadable", cause=cause))
-    tables = [Table.model_validate(table) for table in reply["tables"]]
+    tables = [Table.model_validate(table) for table in reply["shown"]]
     seen = {*reply["problems"], *(table.uri for table in tables)}
     return OpenTables(
         *name_tables(tables), [uri for uri in uris if uri not in seen], list(reply["problems"])
