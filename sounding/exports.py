@@ -54,8 +54,8 @@ def _infer_manifest(folder: Path) -> Manifest:
         ]
         record = json.loads(paths[-1].read_bytes())
         if len(together) > 1 and {"format", "claims", "sections", "evidence"} <= set(record):
-            files = {path.name: (_hash_file(path) or "",) for path in together}
-            return Manifest(run_id=record["run_id"], files=files)
+            files = {path.name: [_hash_file(path)] for path in together}
+            return Manifest.model_validate({"run_id": record["run_id"], "files": files})
     return Manifest()
 
 

@@ -17,7 +17,7 @@ from sounding.api.running import (
     take_supplied,
 )
 from sounding.domain.errors import InputError
-from sounding.domain.report import Report
+from sounding.domain.report import Parent, Report
 from sounding.domain.run import ExportOptions, Run, checked_question
 from sounding.domain.spec import Spec
 from sounding.researching.inheritance import Inheritance
@@ -97,4 +97,5 @@ async def _inheritance(storage: Storage, parent: Run) -> Inheritance:
         evidence=tuple(evidence.values()),
         judge=report.judge,
         language=report.language,
+        parent=Parent(run_id=parent.id, title=report.title, folder=parent.out),
     )

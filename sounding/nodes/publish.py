@@ -12,7 +12,7 @@ from sounding.domain.report import Context, Gap, Report, Section, TaskTrace
 from sounding.domain.sanitize import sanitize
 from sounding.domain.spec import Spec
 from sounding.researching.assembly import finished, nested
-from sounding.researching.inheritance import changes
+from sounding.researching.inheritance import changes, inherited
 from sounding.runtime.state import State, read_roadmap, read_spec
 from sounding.runtime.step import Step, Update
 from sounding.strategies import strategy_of
@@ -65,6 +65,8 @@ async def _report(state: State, step: Step, spec: Spec, written: Mapping[str, Se
     verdicts = state["verdicts"].values()
     assumed = step.translate("assumed", question=brief.clarification, assumption=brief.assumption)
     asked = brief.question if brief.follow_up else brief.query or brief.question
+    inheritance, calls = await inherited(step), await session.record.open()
+    searches = (_clean_query(step, each["query"]) for each in state["queries"])
     return Report(
         run_id=session.run.id,
         status="partial" if lost else "complete" if sections else "no_evidence",
@@ -78,12 +80,16 @@ async def _report(state: State, step: Step, spec: Spec, written: Mapping[str, Se
         context={each.evidence.id: await _context(step, each) for each in cited},
         gaps=tuple(gaps),
         assumptions=(assumed,) if brief.assumption else (),
+        parent=inheritance.parent if inheritance else None,
         changes=await changes(step, spec, written),
         removed=sum(each["verdict"] == "removed" for each in verdicts),
         digest=strategy_of(step).IS_DIGEST,
         judge=", ".join(sorted({each["judge"] for each in verdicts if "judge" in each})),
         tasks=_tasks(state, step),
+        searches=tuple(filter(None, dict.fromkeys(searches))),
         usage=session.budget.usage,
+        seconds=round(max((call.elapsed for call in calls.values()), default=0), 1),
+        roots=session.settings.docs,
         labels=brief.labels,
     )
 
@@ -123,17 +129,25 @@ async def _context(step: Step, found: RetrievedEvidence) -> Context:
 
 def _tasks(state: State, step: Step) -> tuple[TaskTrace, ...]:
     grounds = step.grounds(())
+    ran = {each["query"] for each in state["queries"]}
     return tuple(
         TaskTrace(
             id=task.id,
             goal=sanitize(task.goal, grounds),
             state=task.state,
             after=task.after,
-            queries=tuple(q if task.own else sanitize(q, grounds) for q in task.queries),
+            queries=tuple(_clean_query(step, query) for query in task.queries if query in ran),
             evidence=task.evidence,
+            finding=sanitize(task.outcome, grounds) if task.state == "done" else "",
         )
         for task in read_roadmap(state).tasks.values()
     )
+
+
+def _clean_query(step: Step, query: str) -> str:
+    """The user's own words and links stay as typed."""
+    is_typed = query in (step.brief.query, *step.brief.links)
+    return query if is_typed else sanitize(query, step.grounds(()))
 
 
 def _shortened(question: str) -> str:

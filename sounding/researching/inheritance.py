@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 
 from sounding.domain.base import Data
+from sounding.domain.changes import diff_sections
 from sounding.domain.events import ClaimJudged, RetrievedEvidence, SpecWritten
 from sounding.domain.patches import renumbered
-from sounding.domain.report import Change, Section
+from sounding.domain.report import Change, Parent, Section
 from sounding.domain.spec import Spec, Unit
 from sounding.runtime.step import Step
 
@@ -20,6 +21,7 @@ class Inheritance(Data):
     evidence: tuple[RetrievedEvidence, ...]
     judge: str
     language: str
+    parent: Parent | None = None
 
     def same_as(self, unit: Unit) -> Section | None:
         """The published text of a unit that the follow-up left unchanged."""
@@ -73,12 +75,17 @@ async def changes(step: Step, spec: Spec, written: Mapping[str, Section]) -> tup
     listed = []
     for id_, unit in spec.units.items():
         if id_ in written:
-            is_known = before.pop(_fold(unit.title), None)
-            kind = "kept" if inheritance.same_as(unit) else "changed" if is_known else "added"
-            listed.append(Change.model_validate({"title": written[id_].title, "kind": kind}))
+            earlier = before.pop(_fold(unit.title), None)
+            kind = "kept" if inheritance.same_as(unit) else "changed" if earlier else "added"
+            edits = diff_sections(earlier, written[id_]) if kind == "changed" else ()
+            change = {"title": written[id_].title, "kind": kind, "edits": edits}
+            listed.append(Change.model_validate(change))
     listed += [Change(title=section.title, kind="removed") for section in before.values()]
-    rewritten = (written[id_] for id_ in ("summary", "comparison", "conclusion") if id_ in written)
-    return (*listed, *(Change(title=section.title, kind="changed") for section in rewritten))
+    for id_ in ("summary", "comparison", "conclusion"):
+        if id_ in written:
+            edits = diff_sections(inheritance.summary, written[id_]) if id_ == "summary" else ()
+            listed.append(Change(title=written[id_].title, kind="changed", edits=edits))
+    return tuple(listed)
 
 
 def _essence(unit: Unit) -> tuple[str, set[str]]:

@@ -36,6 +36,8 @@ def test_research_runs_resume_and_replay(cli, research, model, tmp_path, monkeyp
     assert "Searching (" in err and "T1 done" in err and "model calls" in err
     record = json.loads((tmp_path / "out" / "report.json").read_text("utf-8"))
     assert (record["run_id"], record["usage"]["calls"]) == ("bridge", len(model.calls))
+    listed = {query for task in record["tasks"] for query in task["queries"]}
+    assert listed and listed <= set(record["searches"]) and record["seconds"] > 0
     assert cli("runs")[1].split()[:2] == ["bridge", "complete"]
     code, _, err = research("--run-id", "bridge")
     assert code == 2 and "is in use" in err
@@ -68,7 +70,9 @@ def test_each_status_has_its_exit_code(cli, research, model):
     assert code == 3 and "sounding resume short" in err
     assert Path(os.environ["SOUNDING_HOME"], "reports", "short", "report.html").exists()
     assert cli("resume", "short", "--max-tokens", 300_000)[0] == 0
-    assert cli("follow-up", "short", "And the lorries?")[0] == 0
+    assert cli("follow-up", "short", "And the lorries?", "--run-id", "more")[0] == 0
+    page = Path(os.environ["SOUNDING_HOME"], "reports", "more", "report.html").read_text("utf-8")
+    assert 'href="../short/report.html"' in page
     assert research(question="Who invented tungsten lamps?")[0] == 4
     model.script["*"] = lambda call: Response(401, "Incorrect API key")
     code, out, err = research("--run-id", "keyless")

@@ -37,7 +37,7 @@ def test_a_follow_up_researches_only_what_is_new(model, docs):
     assert wording(first).items() < wording(second).items()
     for job in ("researcher_plan", "researcher", "local_editor"):
         assert [call.assignment[1] for call in model.of(job)] == ["Traffic"]
-    assert "Added: Traffic" in second.markdown and "Unchanged: Paying" in second.markdown
+    assert "Added: Traffic" in second.markdown and f"Unchanged: {FIRST[0]}" in second.markdown
     assert replay(first).markdown == first.markdown
     asyncio.run(remove(first.run_id))
     assert replay(second).markdown == second.markdown
