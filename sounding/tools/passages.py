@@ -1,6 +1,7 @@
 """Splitting a document into the passages that are ranked and cited."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -25,7 +26,11 @@ def passages(document: Document) -> list[Passage]:
         for group in _groups(document.text, pieces):
             body = next((piece for piece in group if piece.kind != "heading"), group[-1])
             start, end = group[0].start, group[-1].end
-            found.append(Passage(start=start, end=end, heading=body.heading, locator=body.locator))
+            locator = body.locator
+            if "row " in locator:
+                at = bisect_right(document.segments, body.start, key=lambda each: each.start) - 1
+                locator = document.locate(at, end)
+            found.append(Passage(start=start, end=end, heading=body.heading, locator=locator))
     return found
 
 

@@ -8,12 +8,14 @@ import docx
 import pptx
 import pytest
 from openpyxl import Workbook
-from pptx.chart.data import XyChartData
+from openpyxl.styles import Font
+from pptx.chart.data import CategoryChartData, XyChartData
 from pptx.enum.chart import XL_CHART_TYPE
 from reportlab.pdfgen.canvas import Canvas
 
 from benchmarks.misreads import find_faults
 from benchmarks.retrieval import rows
+from sounding.tools.passages import passages
 from sounding.tools.reading import limits, read_bytes
 from sounding.tools.reading.draft import unread_parts
 from tests.data import real_data
@@ -144,6 +146,7 @@ def test_an_opendocument_sheet():
         (",2023,,2024,\nTown,Q1,Q2,Q1,Q2\nEly,1,2,3,4", "2024 Q1: 3; 2024 Q2: 4"),
         ("Town,Load\n,kg\nEly,1\nRye,2", "Town: Rye; Load kg: 2"),
         ("Item,Price\nTea,9\nJam,4\n,\nSite,Staff\nEly,35", "Site: Ely; Staff: 35"),
+        ("Item,Price,Cost\nA,1,2\nB,3,4\nSite,Staff,Vans\nEly,5,6", "Staff: 5; Vans: 6"),
         ("Item,Price\nTea,9\n,\nJam,4\nHam,5", "Item: Ham; Price: 5"),
         ("Item,Price,Kind\nTea,n/a,a\nJam,4,b", "Item: Jam; Price: 4; Kind: b"),
         ("Item,Price,,Site,Staff\nTea,9,,Ely,35", "Site: Ely; Staff: 35"),
@@ -255,3 +258,44 @@ def test_links_in_markdown_and_in_table_cells():
         ("the dam", "https://example.org/a"),
         ("Pier", "https://example.org/b"),
     ]
+
+
+def test_a_passage_of_rows_is_located_by_their_range():
+    document = read_bytes(b"Town,Tons\nBath,1\nEly,2\nRye,3\nYork,4", "a.csv")
+    assert [each.locator for each in passages(document)] == ["row 1–5"]
+
+
+def test_a_word_table_of_labels_and_values_gets_no_header():
+    file = docx.Document()
+    for labels, values in [("Name Fee Share", "Choir $900 12%"), ("Name: Town:", "Ada Ely")]:
+        table = file.add_table(0, 2)
+        for pair in zip(labels.split(), values.split(), strict=True):
+            for cell, text in zip(table.add_row().cells, pair, strict=True):
+                cell.text = text
+        file.add_paragraph()
+    assert blocks(read_bytes(saved(file), "a.docx"))[1::3] == ["Fee | $900", "Town: | Ely"]
+
+
+def test_a_no_break_hyphen_keeps_two_numbers_apart():
+    file = docx.Document()
+    run = file.add_paragraph().add_run("10")
+    run.element.append(docx.oxml.OxmlElement("w:noBreakHyphen"))
+    run.add_text("15 weeks")
+    assert read_bytes(saved(file), "a.docx").text == "10-15 weeks"
+
+
+def test_a_chart_shows_its_numbers_in_their_format():
+    deck, data = pptx.Presentation(), CategoryChartData(number_format='"$"0.0,,"m"')
+    data.categories = ["May"]
+    data.add_series("Sales", [1_500_000])
+    shapes = deck.slides.add_slide(deck.slide_layouts[6]).shapes
+    shapes.add_chart(XL_CHART_TYPE.PIE, 0, 0, 99, 99, data)
+    assert "May; Sales: $1.5m" in read_bytes(saved(deck), "a.pptx").text
+
+
+def test_a_struck_cell_is_left_out():
+    book = Workbook()
+    for row in (["Item", "Old", "New"], ["Tea", 9, 12]):
+        book.active.append(row)
+    book.active["B2"].font = Font(strike=True)
+    assert blocks(read_bytes(saved(book), "a.xlsx"))[-1] == "Item: Tea; New: 12"
