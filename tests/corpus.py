@@ -1,8 +1,11 @@
 """A few invented documents about an invented bridge, and what every sound report must satisfy."""
 
+import asyncio
 import re
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from sounding.api import audit, stored
 from sounding.tools.reading import read_file
 
 QUESTION = "How was the Halvik bridge built, what did it cost, and how much traffic does it carry?"
@@ -40,8 +43,20 @@ def write_corpus(folder, documents=DOCUMENTS):
     return folder
 
 
+def assert_verifies(run_id):
+    """The stored run passes `sounding audit --verify`."""
+
+    async def verify():
+        async with stored.opened() as storage:
+            return await audit.verify(storage, run_id)
+
+    with ThreadPoolExecutor(1) as thread:  # the caller may be in an event loop
+        assert thread.submit(asyncio.run, verify()).result().faults == ()
+
+
 def assert_sound(result):
     """Every claim is checked and cited, every quote is its span, and markers match entries."""
+    assert_verifies(result.run_id)
     report = result.report
     evidence = {each.id: each for each in report.evidence}
     sources = {source.id: source for source in report.sources}

@@ -76,13 +76,18 @@ class Call:
         return dict(found)
 
     @property
+    def claims(self):
+        """The sentences that the Verifier is to judge or repair, by label."""
+        return {a["label"]: text for a, text in self.elements("claim")}
+
+    @property
     def question(self):
         return self.elements("question")[0][1]
 
     @property
     def assignment(self):
         """The unit's id and title."""
-        return re.search(r"Your (?:assignment|unit):\n(\S+) (.*)", self.user).groups()
+        return re.search(r"Your (?:assignment|section):\n(\S+) (.*)", self.user).groups()
 
     @property
     def sources(self):
@@ -121,8 +126,21 @@ def line(text, *cites, kind="fact"):
     return {"cites": list(cites), "kind": kind, "text": text}
 
 
+def block(kind, *rows, caption="", header=()):
+    return {"kind": kind, "caption": caption, "header": list(header), "rows": list(map(list, rows))}
+
+
 def paragraph(*lines):
-    return {"kind": "paragraph", "caption": "", "header": [], "rows": [list(lines)]}
+    return block("paragraph", lines)
+
+
+def action(do, target, words=""):
+    return {"do": do, "target": target, "words": words}
+
+
+def judgement(verdict="supported", *support, refers_back=False):
+    reason = "" if verdict == "supported" else "It goes too far."
+    return {"support": support, "reason": reason, "verdict": verdict, "refers_back": refers_back}
 
 
 def task(goal, *queries, tool="docs", after=()):
@@ -134,14 +152,15 @@ def plan(*expand, prune=(), rewire=(), stop=False):
     return {"assessment": "", **operations, "stop": stop}
 
 
-def unit(title, entities=()):
+def unit(title, entities=(), role="research"):
     questions = [f"What is known about {title}?"]
     fields = {"scope": title, "questions": questions, "entities": list(entities), "leads": []}
-    return {"title": title, **fields}
+    return {"title": title, "role": role, **fields}
 
 
-def outline(*titles):
-    return {"rationale": "", "sections": [{"title": t, "units": [unit(t)]} for t in titles]}
+def outline(*titles, syntheses=()):
+    units = [*map(unit, titles), *(unit(title, role="synthesis") for title in syntheses)]
+    return {"rationale": "", "sections": [{"title": u["title"], "units": [u]} for u in units]}
 
 
 def sentences(text):
@@ -175,7 +194,8 @@ def _researcher(call):
 def _writer(call):
     label, text = next(iter(call.findings.items()))
     summary = [paragraph(line(text, label))]
-    return {**filled(call.schema), "title": "A scripted report", "summary": summary}
+    units = dict.fromkeys(call.keys("units"), summary)
+    return {**filled(call.schema), "units": units, "title": "A scripted report", "summary": summary}
 
 
 DEFAULTS = {

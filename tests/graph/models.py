@@ -4,7 +4,7 @@ import json
 import random
 from itertools import count
 
-from tests.scripted import line, outline, paragraph, plan, task
+from tests.scripted import action, line, outline, paragraph, plan, task
 
 
 def naive(seed=0, *, first=True, flag=None, filler="lorem ipsum dolor"):
@@ -32,9 +32,9 @@ def naive(seed=0, *, first=True, flag=None, filler="lorem ipsum dolor"):
     return script
 
 
-def directive(section, *blocks, kind="tighten", target=None):
+def directive(section, *blocks, kind="tighten", target=None, queries=()):
     fields = {"section": section, "blocks": list(blocks), "target": target or section}
-    return {"kind": kind, **fields, "instruction": "Improve it."}
+    return {"kind": kind, **fields, "instruction": "Improve it.", "queries": list(queries)}
 
 
 def orders(*directives):
@@ -50,19 +50,20 @@ def every_role(model):
     """Script a run at standard depth that calls on every job, each reply a function of its call."""
 
     def planner(call):
-        if call.elements("outline") and len(call.elements("task")) > 3:
+        if call.elements("outline") and len(call.elements("task")) > 4:
             return plan(stop=True)
         if call.elements("outline"):
             return plan(task("Find the tolls", "tolls repay loan"))
         if len(call.elements("task")) > 1:
             return plan(stop=True)
         weigh = task("Weigh the towers", tool="reason", after=["N1"])
-        return plan(task("Find the towers", "concrete towers caisson"), weigh)
+        deck = task("Find the deck", "steel deck", after=["N1"])
+        return plan(task("Find the towers", "concrete towers caisson"), weigh, deck)
 
     def prepare(call):
         goals = ["Growth in traffic"] * call.assignment[1].startswith("Traffic")
-        queries = [{"source": call.sources[0], "text": f"Halvik {call.assignment[1]}"}]
-        return {**call.default(), "calculations": goals, "queries": queries}
+        search = action("search", call.sources[0], f"Halvik {call.assignment[1]}")
+        return {**call.default(), "calculations": goals, "actions": [search]}
 
     def write(call):
         reply = call.default()
@@ -81,7 +82,7 @@ def every_role(model):
     titles = outline("Building", "Cost", "Traffic")
     model.script |= {
         "planner": planner,
-        "spec_writer": lambda call: titles,
+        "spec_writer": lambda call: titles if "the reader's" in call.user else outline("Cost"),
         "spec_judge": lambda call: titles,
         "spec_critic": lambda call: {"findings": ["Say more of the tolls."]},
         "spec_reviser": lambda call: {**call.default(), "outline": titles},
@@ -96,7 +97,7 @@ JOBS = (
     *("router", "planner", "gate", "search_plan", "search_select", "reason"),
     *("spec_writer", "spec_judge", "spec_critic", "spec_reviser", "rubrics", "rubric_refresh"),
     *("researcher_plan", "calculator", "researcher", "verifier", "repair"),
-    *("global_editor", "local_editor", "writer"),
+    *("global_editor", "local_editor", "writer", "limits"),
 )
 
 
@@ -118,6 +119,9 @@ def insatiable(model):
             "next_queries": queries(),
         },
         "spec_critic": lambda call: {"findings": ["More."]},
-        "researcher_plan": lambda call: {**call.default(), "queries": queries()},
+        "researcher_plan": lambda call: {
+            **call.default(),
+            "actions": [action("search", "docs", query()) for _ in range(12)],
+        },
         "global_editor": tighten_first,
     }
