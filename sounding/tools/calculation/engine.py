@@ -114,9 +114,10 @@ def _format(value: object) -> str:
         case bool():
             return "yes" if value else "no"
         case float() | Decimal():
-            if not abs(value) < 1e30:
+            size = abs(float(value))
+            if not size < 1e30:
                 raise CallError("A result is not a finite number. Guard divisions with nullif.")
-            rounded = Decimal(f"{value:.2f}" if abs(value) >= 10_000 else f"{value:.6g}")
+            rounded = Decimal(f"{value:.2f}" if size >= 10_000 else f"{value:.6g}")
             return f"{rounded.normalize() + 0:f}"
         case datetime() if value.time() == time():
             return value.date().isoformat()

@@ -85,7 +85,9 @@ def _locate(name: str, rows: list[Row], filled: Iterator[Row], separator: str) -
     body = [row for row in table[1:] if row[1] != names]
     if len(body) > 1 and _holds_periods(names, body[0][1], [cells for _, cells in body[1:]]):
         headers.append(body.pop(0)[1])
-        spanned = accumulate(names + [""] * len(headers[-1]), lambda left, cell: cell or left)
+        spanned: Iterator[str] = accumulate(
+            names + [""] * len(headers[-1]), lambda left, cell: cell or left
+        )
         lower = headers[-1] + [""] * (len(first) - len(headers[-1]))
         names = [f"{a} {b}".strip() if a != b else a for b, a in zip(lower, spanned, strict=False)]
     if len(body) > 1 and _holds_units(body[0][1], body[1][1]):

@@ -63,7 +63,7 @@ def _adds_up(row: Values, sums: list[Values]) -> bool:
     """Allows for rounding. Half of the amounts must match, since rates do not add."""
     size = np.abs(np.nan_to_num(row))
     matches = _count_matches(row, sums, size * _ROUNDING + (size >= 50))
-    return matches >= max(1, np.count_nonzero(size) // 2)
+    return matches >= max(1, int(np.count_nonzero(size)) // 2)
 
 
 def _adds_up_exactly(row: Values, sums: list[Values]) -> bool:
