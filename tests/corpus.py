@@ -51,7 +51,8 @@ def assert_verifies(run_id):
             return await audit.verify(storage, run_id)
 
     with ThreadPoolExecutor(1) as thread:  # the caller may be in an event loop
-        assert thread.submit(asyncio.run, verify()).result().faults == ()
+        faults = thread.submit(asyncio.run, verify()).result().faults
+    assert not faults, faults
 
 
 def assert_sound(result):
