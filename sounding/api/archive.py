@@ -11,23 +11,23 @@ from uuid import uuid4
 
 from langgraph.checkpoint.base import empty_checkpoint
 from langgraph.store.base import PutOp
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from sounding.api import stored
 from sounding.api.audit.integrity import verification_of
 from sounding.api.audit.record import MALFORMED, RunRecord, read, readable
 from sounding.atomic import write_atomically
-from sounding.domain.base import Data
+from sounding.domain.base import FORMAT, Data
 from sounding.domain.errors import InputError, SoundingError
 from sounding.domain.report import Status
-from sounding.domain.run import Run, checked_run_id
+from sounding.domain.run import ExportOptions, Run, checked_run_id
 from sounding.domain.settings import explain
 from sounding.home import home
+from sounding.runtime.state import JournalEntry, Json
 from sounding.storage.database import Storage
 from sounding.storage.record import RUNS, Call, items, namespace, save_run, wrap
 
 KIND = "sounding-run"
-FORMAT = 1
 MAX_BYTES = 256 * 2**20
 MAX_DEPTH = 64
 _OPENING = f'{{"kind": "{KIND}"'.encode()
@@ -40,15 +40,14 @@ class _State(Data):
     run_id: str
     status: Status | Literal["running"] = "running"
     markdown: str = ""
-    title: str = ""
-    journal: list[str] = []  # noqa: RUF012 - pydantic copies defaults
-    brief: str = ""
-    roadmap: str = ""
-    spec: str = ""
-    rubrics: str = ""
-    report: str = ""
-    candidates: dict[str, str] = {}  # noqa: RUF012
-    sections: dict[str, str] = {}  # noqa: RUF012
+    question: str = ""
+    journal: list[JournalEntry] = Field(default=[])
+    brief: Json = Field(default={})
+    roadmap: Json = Field(default={})
+    spec: Json = Field(default={})
+    rubrics: Json = Field(default={})
+    report: Json = Field(default={})
+    sections: dict[str, Json] = Field(default={})
 
 
 class _Contents(Data):
@@ -125,7 +124,7 @@ def _verified(file: Path) -> RunRecord:
         contents.run.settings.ceilings()
     except ValidationError as error:
         raise InputError(f"{file} is not a valid exported run: {explain(error)}") from None
-    if contents.run.format > Run.model_fields["format"].default:
+    if contents.run.format > FORMAT:
         raise InputError(f"{file} was written by a newer Sounding. Upgrade to import it.")
     checked_run_id(contents.run.id)
     if not re.fullmatch(r"\d{4}-\d\d-\d\dT[\d:.+-]{5,30}", contents.run.started, re.ASCII):
@@ -186,7 +185,7 @@ def _detached(run: Run, docs: str, thread: str) -> Run:
             **{"mcp_file": None, "model": None, "models": {}},
         }
     )
-    cleared = {"out": "", "formats": (), "supplied": (stored.IMPORTED,)}
+    cleared = {"out": "", "formats": (), "export": ExportOptions(), "supplied": (stored.IMPORTED,)}
     return run.model_copy(update={**cleared, "settings": settings, "thread": thread})
 
 

@@ -18,7 +18,9 @@ _MOST_FAULTS = 40
 def add_parser(commands: Any) -> None:
     audit = commands.add_parser("audit", help="show what a run decided, found and spent")
     audit.add_argument("run_id", metavar="RUN_ID")
-    audit.add_argument("--why", metavar="CLAIM_ID", help="trace one claim back to the plan")
+    part = audit.add_mutually_exclusive_group()
+    part.add_argument("--why", metavar="CLAIM_ID", help="trace one claim back to the plan")
+    part.add_argument("--call", metavar="KEY", help="show a call's prompts as sent, and replies")
     audit.add_argument("--verify", action="store_true", help="recheck every hash and span")
     audit.add_argument("--json", action="store_true", help="print one JSON object")
     audit.set_defaults(run=_audit)
@@ -46,6 +48,9 @@ def _audit(args: argparse.Namespace) -> int:
         if args.why is not None and (not verified or verified.intact):
             data = _with_storage(audit.why, args.run_id, args.why.strip())
             lines += text.trail_lines(data)
+        elif args.call is not None and (not verified or verified.intact):
+            data = _with_storage(audit.transcripts, args.run_id, args.call.strip())
+            lines += text.transcript_lines(data)
         elif not verified:
             data = _with_storage(audit.audit, args.run_id)
             lines += text.account_lines(data)

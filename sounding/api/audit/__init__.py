@@ -5,13 +5,14 @@ from typing import Any
 
 from sounding.api import stored
 from sounding.api.audit.account import account_of
+from sounding.api.audit.calls import transcripts_of
 from sounding.api.audit.integrity import Verification, verification_of
 from sounding.api.audit.record import MALFORMED, RunRecord, read, readable
 from sounding.api.audit.trail import trail_of
 from sounding.domain.errors import InputError, SoundingError
 from sounding.storage.database import Storage
 
-__all__ = ["RunRecord", "Verification", "audit", "read", "verify", "why"]
+__all__ = ["RunRecord", "Verification", "audit", "read", "transcripts", "verify", "why"]
 
 
 async def audit(storage: Storage, run_id: str) -> dict[str, Any]:
@@ -26,6 +27,12 @@ async def why(storage: Storage, run_id: str, claim_id: str) -> dict[str, Any]:
     """The way from a claim back to the plan. Raises InputError for an unknown claim."""
     with readable(run_id):
         return await asyncio.to_thread(trail_of, await read(storage, run_id), claim_id)
+
+
+async def transcripts(storage: Storage, run_id: str, call: str) -> dict[str, Any]:
+    """The prompts as sent and the raw replies of the calls that a key or a path names."""
+    with readable(run_id):
+        return transcripts_of(await read(storage, run_id), call)
 
 
 async def verify(storage: Storage, run_id: str) -> Verification:

@@ -4,26 +4,30 @@ from collections import defaultdict
 from typing import Any
 
 from sounding.api import stored
+from sounding.api.audit.calls import list_calls, list_files
 from sounding.api.audit.record import RunRecord
-from sounding.domain.events import Event
-from sounding.domain.roadmap import Roadmap
+from sounding.domain import events
 from sounding.models.budget import usage_of
+from sounding.runtime.state import read_roadmap
 from sounding.storage.record import CallUsage
 
 
-def placed(event: Event) -> dict[str, Any]:
-    return {**event.data, "path": event.path, "cause": event.cause}
+def to_row(event: events.BaseEvent) -> dict[str, Any]:
+    """An event as flat JSON: a gap, conflict or directive stands in the row itself."""
+    row = event.model_dump(mode="json")
+    kind = row.pop("kind")
+    return row.pop(kind) | row if kind in ("gap", "conflict", "directive") else row
 
 
 def account_of(record: RunRecord, status: str) -> dict[str, Any]:
     run, payloads, report = record.run, record.payloads, record.report
 
-    def listed(kind: str, payload: str = "") -> list[dict[str, Any]]:
+    def listed(kind: type[events.BaseEvent], payload: str = "") -> list[dict[str, Any]]:
         """Events of a kind, with the payload that they name in the place of its hash."""
-        rows = map(placed, record.of(kind))
+        rows = map(to_row, record.of(kind))
         return [row | {payload: payloads.get(row[payload])} if payload else row for row in rows]
 
-    gaps = [gap.model_dump() for gap in report.gaps] if report else listed("gap")
+    calls = list_calls(record)
     return {
         "run_id": run.id,
         "status": status,
@@ -33,34 +37,34 @@ def account_of(record: RunRecord, status: str) -> dict[str, Any]:
         "imported": stored.IMPORTED in run.supplied,
         "settings": run.settings.model_dump(mode="json"),
         "damage": record.damage,
-        "brief": payloads.get(record.state.get("brief", "")),
+        "brief": record.state.get("brief"),
+        "steps": [{"step": e["step"], "summary": e["summary"]} for e in record.journal],
         "roadmaps": [
             {**row, "roadmap": [*row["roadmap"]["tasks"].values()] if row["roadmap"] else []}
-            for row in listed("roadmap", "roadmap")
+            for row in listed(events.RoadmapChanged, "roadmap")
         ],
-        "gate": listed("gate"),
+        "gate": listed(events.TaskReviewed),
         "tasks": list(tasks_of(record).values()),
-        "queries": listed("query"),
+        "queries": listed(events.QueryRun),
         "sources": _sources(record),
-        "specs": listed("spec", "spec"),
-        "findings": listed("findings"),
-        "reviews": listed("review"),
-        "rubrics": listed("rubrics", "rubrics"),
-        "amendments": listed("amendment"),
-        "conflicts": listed("conflict"),
-        "directives": listed("directive"),
-        "edits": listed("edit"),
-        "verdicts": listed("verdict"),
+        "files": list_files(record),
+        "specs": listed(events.SpecWritten, "spec"),
+        "findings": listed(events.SpecCriticised),
+        "reviews": listed(events.PlanReviewed),
+        "rubrics": listed(events.RubricsWritten, "rubrics"),
+        "amendments": listed(events.UnitAmended),
+        "conflicts": listed(events.ConflictFound),
+        "directives": listed(events.DirectiveGiven),
+        "edits": listed(events.SectionEdited),
+        "verdicts": listed(events.ClaimJudged),
         "claims": [
-            {"id": claim.id, "section": section.id, "text": claim.text, "verdict": claim.verdict}
+            claim.model_dump(mode="json", include={"id", "text", "premises", "arithmetic"})
+            | {"section": section.id, "verdict": claim.verdict}
             for section, claim in (report.claims() if report else ())
         ],
-        "gaps": gaps,
-        "failed_calls": [
-            call.model_dump(include={"path", "actor", "error"})
-            for call in sorted(record.calls.values(), key=lambda call: call.elapsed)
-            if call.error_kind
-        ],
+        "gaps": _gaps(record),
+        "calls": calls,
+        "failed_calls": [call for call in calls if call["error"]],
         "roles": _roles(record),
         "usage": usage_of(call.spent for call in record.calls.values()).model_dump(),
     }
@@ -68,10 +72,19 @@ def account_of(record: RunRecord, status: str) -> dict[str, Any]:
 
 def tasks_of(record: RunRecord) -> dict[str, dict[str, Any]]:
     """Every task as it now stands. One may have ended since the roadmap was last stored."""
-    key = record.state.get("roadmap", "")
-    roadmap = record.load(Roadmap, key) if key in record.payloads else Roadmap()
-    tasks = {id_: task.model_dump(mode="json") for id_, task in roadmap.tasks.items()}
-    return tasks | {event.data["id"]: event.data for event in record.of("task")}
+    ended = {event.task.id: event.task for event in record.of(events.TaskEnded)}
+    tasks = read_roadmap(record.state).tasks | ended
+    return {id_: task.model_dump(mode="json") for id_, task in tasks.items()}
+
+
+def _gaps(record: RunRecord) -> list[dict[str, Any]]:
+    """The limits that the report prints, then every other gap that the run met."""
+    printed = record.report.gaps if record.report else ()
+    gaps = {(gap.what, gap.why): gap.model_dump() | {"printed": True} for gap in printed}
+    for row in map(to_row, record.of(events.GapFound)):
+        key = (row["what"], row["why"])
+        gaps[key] = {"printed": False} | row | gaps.get(key, {})
+    return list(gaps.values())
 
 
 def _sources(record: RunRecord) -> list[dict[str, Any]]:

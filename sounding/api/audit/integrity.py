@@ -10,10 +10,10 @@ from sounding.api.audit.references import references
 from sounding.domain.base import Data, digest
 from sounding.domain.brief import Brief
 from sounding.domain.documents import Document
-from sounding.domain.events import RetrievedEvidence
+from sounding.domain.events import BriefWritten, CallMade, ClaimJudged, EvidenceFound
 from sounding.domain.evidence import Evidence, Source
-from sounding.domain.report import Section
 from sounding.models.budget import usage_of
+from sounding.runtime.state import read_sections
 
 
 class Verification(Data):
@@ -96,12 +96,12 @@ def _calls(record: RunRecord) -> Iterator[str]:
         if bool(call.reply) == bool(call.error_kind):
             yield f"the {call.actor} call at {call.path} must have either a reply or an error"
     # A call that failed may be made again, so the last event is the one that counts.
-    for key, event in {event.data["key"]: event for event in record.of("call")}.items():
-        name = f"the {event.data['actor']} call at {event.path}"
+    for key, event in {event.key: event for event in record.of(CallMade)}.items():
+        name = f"the {event.actor} call at {event.path}"
         if not (recorded := record.calls.get(key)):
             yield f"{name} is missing from the call records"
             continue
-        noted = {**event.data, "path": event.path}
+        noted = event.model_dump()
         is_retried = not noted["reply"] and not record.report
         fields = ("path", "actor", "request", *(() if is_retried else ("reply",)))
         if differing := [each for each in fields if noted[each] != getattr(recorded, each)]:
@@ -110,8 +110,8 @@ def _calls(record: RunRecord) -> Iterator[str]:
 
 def _evidence(record: RunRecord) -> Iterator[str]:
     documents: dict[str, tuple[Document, Source]] = {}
-    for event in record.of("evidence"):
-        found = RetrievedEvidence.model_validate(event.data)
+    for event in record.of(EvidenceFound):
+        found = event.found
         if found.document not in record.payloads:
             continue
         if found.document not in documents:
@@ -126,7 +126,8 @@ def _evidence(record: RunRecord) -> Iterator[str]:
             yield f"evidence {cited.id} lies outside {source.uri}"
             continue
         span = Evidence.of(found.source, document, cited.start, cited.end)
-        if field := _differing(span, cited, {"inputs"}):
+        is_first_row = span.locator.startswith(f"{cited.locator}–")  # of a range of rows
+        if field := _differing(span, cited, {"inputs", "locator"} if is_first_row else {"inputs"}):
             yield f"evidence {cited.id} differs from its span of {source.uri} in its {field}"
         for id_ in cited.inputs:
             if id_ not in record.pool:
@@ -141,9 +142,9 @@ def _header(record: RunRecord) -> Iterator[str]:
     run, report = record.run, record.report
     if record.state and record.state["run_id"] != run.id:
         yield "the state belongs to another run"
-    briefs = [event.data["brief"] for event in record.of("brief")]
-    for key in filter(None, dict.fromkeys([*briefs, record.state.get("brief")])):
-        if record.load(Brief, key).question != run.question:
+    briefs = [record.payloads[event.brief] for event in record.of(BriefWritten)]
+    for brief in filter(None, [*briefs, record.state.get("brief")]):
+        if Brief.model_validate(brief).question != run.question:
             yield "the question in the run's header differs from that in the brief"
     if report:
         stated = {"id": report.run_id, "question": report.question, "date": report.date}
@@ -158,6 +159,8 @@ def _ending(record: RunRecord) -> Iterator[str]:
         if state.get("status") in stored.FINAL or state.get("markdown"):
             yield "the state is that of a finished run, but names no report"
         return
+    if digest(state["report"]) not in record.payloads:
+        yield "the state's report differs from that which was published"
     if state["status"] != report.status:
         yield "the state's status differs from the report's"
     if digest(markdown := state["markdown"]) not in record.payloads:
@@ -165,7 +168,7 @@ def _ending(record: RunRecord) -> Iterator[str]:
     for message in state.get("messages", ()):
         if message.id == f"report-{report.run_id}" and message.content != markdown:
             yield "the chat message differs from the report"
-    for name in ("brief", "roadmap", "spec", "rubrics", "sections", "title"):
+    for name in ("brief", "roadmap", "spec", "rubrics", "sections", "gaps", "verdicts"):
         if record.earlier and _last_working(record).get(name) != state.get(name):
             yield f"the final state's {name} differs from that of the checkpoint before it"
 
@@ -192,16 +195,16 @@ def _report(record: RunRecord) -> Iterator[str]:
     for source in report.sources:
         if source not in known:
             yield f"the report's source {source.uri} is not what the journal holds"
-    sections = (record.load(Section, key) for key in set(record.state["sections"].values()))
+    sections = read_sections(record.state).values()
     verified = {claim for section in sections for claim in section.claims if claim.checked}
-    judged = {event.data["claim"]: event.data for event in record.of("verdict")}
+    judged = {(e.claim, e.text, e.verdict, e.evidence) for e in record.of(ClaimJudged)}
+    judged_ids = {id_ for id_, *_ in judged}
     listed = {cited.id for cited in report.evidence}
     for _, claim in report.claims():
         if claim not in verified:
             yield f"the report's claim {claim.id} is not in any verified section"
         if not claim.evidence or not listed.issuperset(claim.evidence):
             yield f"the report lacks the evidence of claim {claim.id}"
-        verdict = judged.get(claim.id, {})
-        stated = {"text": claim.text, "verdict": claim.verdict, "evidence": list(claim.evidence)}
-        if (verdict or claim.kind != "quote") and verdict != verdict | stated:
+        needs_verdict = claim.kind != "quote" or claim.id in judged_ids
+        if needs_verdict and (claim.id, claim.text, claim.verdict, claim.evidence) not in judged:
             yield f"the report's claim {claim.id} is not what the Verifier passed"

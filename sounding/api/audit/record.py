@@ -12,13 +12,22 @@ from pydantic import BaseModel
 
 from sounding.api import stored
 from sounding.domain.errors import InputError, SoundingError
-from sounding.domain.events import Batch, Event, RetrievedEvidence
+from sounding.domain.events import (
+    BaseEvent,
+    Batch,
+    Event,
+    EvidenceFound,
+    NestedSteps,
+    RetrievedEvidence,
+)
 from sounding.domain.report import Report
 from sounding.domain.run import Run
+from sounding.runtime.state import JournalEntry
 from sounding.storage.database import Storage
 from sounding.storage.record import RUNS, Call, items, namespace, unwrap, wrap
 
 T = TypeVar("T", bound=BaseModel)
+E = TypeVar("E", bound=BaseEvent)
 
 MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RuntimeError)
 """What reading data of the wrong shape or depth raises."""
@@ -30,15 +39,15 @@ class RunRecord:
     state: dict[str, Any] = field(default_factory=dict)
     calls: dict[str, Call] = field(default_factory=dict)
     payloads: dict[str, Any] = field(default_factory=dict)
-    pending: list[str] = field(default_factory=list)
-    """Batches of the branches that finished after the last checkpoint."""
+    pending: list[JournalEntry] = field(default_factory=list)
+    """Journal entries of the branches that finished after the last checkpoint."""
     earlier: list[dict[str, Any]] = field(default_factory=list)
     """The states that led to `state`, newest first."""
     damage: list[str] = field(default_factory=list)
     """What was found altered while reading."""
 
     @property
-    def journal(self) -> list[str]:
+    def journal(self) -> list[JournalEntry]:
         return [*self.state.get("journal", []), *self.pending]
 
     @cached_property
@@ -46,32 +55,30 @@ class RunRecord:
         """Every event in order. A batch is read once, however often it is listed."""
         events: list[Event] = []
         seen: set[str] = set()
-        stack: list[str | Event] = [*reversed(self.journal)]
+        stack: list[str | Event] = [entry["events"] for entry in reversed(self.journal)]
         while stack:
-            if isinstance(entry := stack.pop(), Event):
+            if not isinstance(entry := stack.pop(), str):
                 events.append(entry)
-                stack += reversed(entry.data["journal"]) if entry.kind == "steps" else ()
+                stack += reversed(entry.batches) if isinstance(entry, NestedSteps) else ()
             elif entry not in seen and entry in self.payloads:
                 seen.add(entry)
                 stack += reversed(self.load(Batch, entry).events)
         return events
 
-    def of(self, *kinds: str) -> list[Event]:
-        return [event for event in self.events if event.kind in kinds]
+    def of(self, kind: type[E]) -> list[E]:
+        return [event for event in self.events if isinstance(event, kind)]
 
     @cached_property
     def pool(self) -> dict[str, RetrievedEvidence]:
         """Each piece of evidence as it was first found."""
         pool: dict[str, RetrievedEvidence] = {}
-        for event in self.of("evidence"):
-            pool.setdefault(
-                event.data["evidence"]["id"], RetrievedEvidence.model_validate(event.data)
-            )
+        for event in self.of(EvidenceFound):
+            pool.setdefault(event.found.evidence.id, event.found)
         return pool
 
     @cached_property
     def report(self) -> Report | None:
-        return self.load(Report, self.state["report"]) if self.state.get("report") else None
+        return Report.model_validate(self.state["report"]) if self.state.get("report") else None
 
     def load(self, kind: type[T], key: str) -> T:
         return kind.model_validate(self.payloads[key])
@@ -137,15 +144,15 @@ def _is_as_written(state: dict[str, Any], parent: CheckpointTuple) -> bool:
     return said and all(writes.get(n, state[n]) == state[n] for n in ("markdown", "report"))
 
 
-def _pending(latest: CheckpointTuple) -> list[str]:
+def _pending(latest: CheckpointTuple) -> list[JournalEntry]:
     """A node writes to the journal. A roadmap task returns its share of it."""
-    batches: list[str] = []
+    entries: list[JournalEntry] = []
     for _, channel, value in latest.pending_writes or ():
-        journal: Sequence[str] = value if channel == "journal" else ()
+        journal: Sequence[JournalEntry] = value if channel == "journal" else ()
         if channel == "__return__" and isinstance(value, dict):
             journal = value.get("journal", ())
-        batches += journal if isinstance(journal, list) else ()
-    return batches
+        entries += journal if isinstance(journal, list) else ()
+    return entries
 
 
 async def _entries(storage: Storage, record: RunRecord, run_id: str, part: Any) -> dict[str, Any]:

@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 
 from sounding.api.audit.record import RunRecord
-
-_IN_STATE = ("brief", "roadmap", "spec", "rubrics", "report")
-_IN_EVENTS = ("brief", "roadmap", "spec", "rubrics", "section")
+from sounding.domain import events
 
 
 def references(record: RunRecord) -> Iterator[tuple[str, str]]:
@@ -15,22 +13,23 @@ def references(record: RunRecord) -> Iterator[tuple[str, str]]:
 
 def _named(record: RunRecord) -> Iterator[tuple[str, str]]:
     yield record.run.inheritance, f"what was inherited from run {record.run.parent}"
-    for state in (record.state, *record.earlier):
-        yield from ((state.get(name, ""), f"the {name}") for name in _IN_STATE)
-        yield from ((key, "a batch of events") for key in state.get("journal", ()))
-        yield from ((key, f"section {id_}") for id_, key in state.get("sections", {}).items())
-        yield from ((key, "a spec candidate") for key in state.get("candidates", {}).values())
-    yield from ((key, "a batch of events") for key in record.pending)
+    for entry in record.journal:
+        yield entry["events"], "a batch of events"
     for event in record.events:
-        data = event.data
-        if event.kind == "steps":
-            yield from ((key, f"a batch of events under {event.path}") for key in data["journal"])
-        elif event.kind == "evidence":
-            yield data["document"], f"the text of {data['source']['uri']}"
-        elif event.kind == "edit":
-            yield data.get("section", ""), f"the edit at {event.path}"
-        elif event.kind in _IN_EVENTS:
-            yield data[event.kind], f"the {event.kind} at {event.path}"
+        match event:
+            case events.NestedSteps():
+                yield from ((key, f"a batch of events under {event.path}") for key in event.batches)
+            case events.EvidenceFound():
+                yield event.found.document, f"the text of {event.found.source.uri}"
+            case (
+                events.BriefWritten(brief=key)
+                | events.RoadmapChanged(roadmap=key)
+                | events.SpecWritten(spec=key)
+                | events.RubricsWritten(rubrics=key)
+                | events.SectionWritten(section=key)
+                | events.SectionEdited(section=key)
+            ):
+                yield key, f"the {event.kind} at {event.path}"
     for call in record.calls.values():
         name = f"the {call.actor} call at {call.path}"
         yield call.request, f"the request of {name}"
@@ -39,8 +38,6 @@ def _named(record: RunRecord) -> Iterator[tuple[str, str]]:
             yield attempt.prompt, f"a prompt sent by {name}"
             yield attempt.reply, f"a raw reply to {name}"
         if isinstance(reply := record.payloads.get(call.reply), dict):
-            if call.actor == "tables":
-                keys = [reply.get("document", ""), *reply.get("tables", ())]
-            else:
-                keys = [match["document"] for match in reply.get("matches", ())]
+            keys = [match["document"] for match in reply.get("matches", ())]
+            keys += reply.get("documents", ())
             yield from ((key, f"a document returned by {name}") for key in keys)

@@ -1,5 +1,6 @@
 """An audit as an outline for the terminal: pairs of a depth and a line."""
 
+import json
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -15,7 +16,11 @@ def account_lines(account: Row) -> Lines:
     if account["imported"]:
         yield 1, "Imported from a file"
     yield from ((1, f"Damaged: {fault}") for fault in account["damage"])
-    account = {**account, "roadmaps": list(_changes(account["roadmaps"]))}
+    account = {
+        **account,
+        "roadmaps": list(_changes(account["roadmaps"])),
+        "calls": [c for c in account["calls"] if c["failed_attempts"] and not c["error"]],
+    }
     for key, (title, show) in _TOPICS.items():
         if account[key]:
             yield from ((0, ""), (0, title))
@@ -47,8 +52,24 @@ def trail_lines(trail: Row) -> Lines:
         yield 1, _joined(f"Verdict: {row['verdict']}", row["judge"] and f"judge {row['judge']}")
         if row["fault"]:
             yield 2, f"first written as “{row['first_text']}”, which failed: {row['fault']}"
+    yield from ((1, f"Arithmetic: {expression}") for expression in claim["arithmetic"])
+    yield from ((1, f"Rests on {each['id']}: {each['text']}") for each in trail["premises"])
     for passage in trail["evidence"]:
         yield from _passage(passage)
+
+
+def transcript_lines(transcripts: Row) -> Lines:
+    yield from ((0, f"Damaged: {fault}") for fault in transcripts["damage"])
+    for call in transcripts["calls"]:
+        yield 0, _joined(f"Call {call['key']}: {call['actor']} at {call['path']}", call["error"])
+        for number, attempt in enumerate(call["attempts"], 1):
+            yield 1, _joined(f"Attempt {number}", attempt["error"])
+            for role, text in (*attempt["messages"], ("reply", attempt["reply"] or "")):
+                yield 2, f"{role}:"
+                yield from ((3, line) for line in text.splitlines())
+        if not call["attempts"]:
+            for part in ("request", "reply"):
+                yield 1, f"{part}: {json.dumps(call[part], ensure_ascii=False)}"
 
 
 def _passage(row: Row) -> Lines:
@@ -176,11 +197,25 @@ def _claim(row: Row) -> Lines:
 
 
 def _gap(row: Row) -> Lines:
-    yield 1, _joined(f"{row['what']}: {row['why']}", row["lost"] and "lost work")
+    yield (
+        1,
+        _joined(
+            f"{row['what']}: {row['why']}",
+            row["lost"] and "lost work",
+            row["printed"] and "printed",
+        ),
+    )
+
+
+def _file(row: Row) -> Lines:
+    yield 1, f"{row['uri']}: {', '.join(row['shown'])}"
 
 
 def _failure(row: Row) -> Lines:
-    yield 1, f"{row['actor']} at {row['path']}: {row['error']}"
+    yield 1, _joined(f"{row['actor']} at {row['path']}: {row['error'] or 'made good'}", row["key"])
+    for attempt in row["failed_attempts"]:
+        reply = attempt["reply"] and f"it replied “{attempt['reply'][:200]}”"
+        yield 2, _joined(attempt["error"], reply)
 
 
 _TOPICS: dict[str, tuple[str, Callable[[Row], Lines]]] = {
@@ -189,6 +224,7 @@ _TOPICS: dict[str, tuple[str, Callable[[Row], Lines]]] = {
     "tasks": ("Tasks", _task),
     "queries": ("Queries", _query),
     "sources": ("Sources", _source),
+    "files": ("Files offered to a model", _file),
     "specs": ("Spec candidates and versions", _spec),
     "findings": ("Critic findings and rulings", _findings),
     "reviews": ("Plan reviews", _review),
@@ -200,5 +236,6 @@ _TOPICS: dict[str, tuple[str, Callable[[Row], Lines]]] = {
     "verdicts": ("Verdicts", _verdict),
     "claims": ("Published claims", _claim),
     "gaps": ("Gaps", _gap),
+    "calls": ("Calls that took several attempts (--call KEY shows each)", _failure),
     "failed_calls": ("Failed calls", _failure),
 }
