@@ -15,7 +15,7 @@ def states(result):
 
 
 def queries(result):
-    return [event["query"] for event in events(result, "query")]
+    return [event.query for event in events(result, "query")]
 
 
 def test_the_gate_rejects_and_the_action_is_revised(model, docs):
@@ -43,8 +43,8 @@ def test_free_checks_need_no_critic(model, docs):
     again = [task("First", "tolls loan"), task("Again", "Loan, the tolls")]
     model.script["planner"] = plans(plan(*bad, *again), plan())
     result = run(docs, exclude=["barred.example"], limits={"tasks_per_iteration": 6})
-    rejected = [event for event in events(result, "gate") if event["verdict"] == "rejected"]
-    assert [(event["task"], event["by"]) for event in rejected] == [
+    rejected = [event for event in events(result, "gate") if event.verdict == "rejected"]
+    assert [(event.task, event.by) for event in rejected] == [
         (id_, "code") for id_ in ("T2", "T3", "T5")
     ]
 
@@ -62,7 +62,7 @@ def test_cycles_and_unknown_ids_are_refused(model, docs):
     tasks = [task("A", "towers"), task("B", "tolls", after=["N1"]), task("C", "x", after=["T9"])]
     model.script["planner"] = plans(plan(*tasks, rewire=[{"task": "N1", "after": ["N2"]}]))
     result = run(docs, limits={"tasks_per_iteration": 4})
-    refused = " ".join(events(result, "roadmap")[0]["refused"])
+    refused = " ".join(events(result, "roadmap")[0].refused)
     assert "no task T9" in refused and "wait for itself" in refused
     assert (states(result)["A"], states(result)["B"]) == ("done", "done")
 
@@ -123,7 +123,7 @@ def test_the_reviser_rules_on_each_finding(model, docs):
     }
     result = run(docs, limits={"critic_cycles": 1})
     assert "F2: Add roses." in model.of("spec_reviser")[0].user
-    assert events(result, "findings")[-1]["rulings"]["F2"]["decision"] == "reject"
+    assert events(result, "findings")[-1].rulings["F2"]["decision"] == "reject"
     assert "Tolls" in [section.title for section in result.report.sections]
 
 

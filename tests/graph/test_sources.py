@@ -65,7 +65,7 @@ def test_a_web_run_is_sound_and_replays_offline(model, web):
 def test_documents_and_the_web_together(model, web, tmp_path):
     (tmp_path / "own.md").write_text("# Ours\n\nOur lorries add traffic to the Halvik bridge.\n")
     result = run(tmp_path / "own.md", web=True)
-    assert {event["tool"] for event in events(result, "query")} == {"docs", "web"}
+    assert {event.tool for event in events(result, "query")} == {"docs", "web"}
 
 
 def test_addresses_in_the_question_are_read(model, web):
