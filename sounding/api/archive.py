@@ -121,7 +121,7 @@ def _is_replaceable(file: Path) -> bool:
 def _verified(file: Path) -> RunRecord:
     try:
         contents = _Contents.model_validate(_contents(file))
-        contents.run.settings.ceilings()
+        contents.run.ceilings()
     except ValidationError as error:
         raise InputError(f"{file} is not a valid exported run: {explain(error)}") from None
     if contents.run.format > FORMAT:

@@ -52,7 +52,7 @@ async def afollow_up(
         given = {name: value for name, value in settings.items() if value is not None}
         require_objects(parent, given, supplied)
         values = {**parent.settings.model_dump(), "interactive": False, **given}
-        if "model" in given and "profile" not in given:
+        if given.keys() & {"model", "models"} and "profile" not in given:
             values["profile"] = None
         room = min(len(inheritance.spec.units) + NEW_UNITS, 60)
         values |= {"limits": {**values["limits"], "max_units": room}, "run_id": new_run_id}

@@ -219,6 +219,9 @@ async def drive(
     }
     report = on_progress or (lambda _: None)
     report({"run_id": run.id, "profile": run.settings.profile})
+    if run.lowered:
+        ceilings = ", ".join(f"{name}={value}" for name, value in run.lowered.items())
+        report({"warning": f"To fit the budget, this run is smaller than its depth: {ceilings}"})
     try:
         async for news in graph.astream(start, config, stream_mode="custom"):
             report(news)

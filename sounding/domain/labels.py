@@ -19,6 +19,7 @@ ENGLISH: dict[str, str] = {
     "why_unreadable": "It could not be read in full: {cause}",
     "why_refused": "The source policy kept it out: {cause}",
     "why_failed": "This work failed: {cause}",
+    "scaled_down": "The research and the report were made smaller to fit the budget.",
     "why_budget": "A limit cut this work short: {cause}",
     "why_unverified": "What was written could not be verified and was withheld.",
     "why_off": "It was switched off, so no model has judged the claims.",

@@ -6,11 +6,11 @@ import secrets
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import BeforeValidator, ConfigDict
+from pydantic import BeforeValidator, ConfigDict, Field
 
 from sounding.domain.base import FORMAT, Data
 from sounding.domain.errors import InputError
-from sounding.domain.settings import Settings
+from sounding.domain.settings import Limits, Settings
 
 MAX_QUESTION = 20_000
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\ufeff]")
@@ -45,6 +45,8 @@ class Run(Data):
     started: str
     """An ISO timestamp. Its date is "today" for every prompt of the run."""
     settings: Settings
+    lowered: dict[str, int] = Field(default_factory=dict)
+    """The ceilings that were lowered at the start, for the run to fit its budget."""
     supplied: tuple[str, ...] = ()
     """Options given as Python objects, which cannot be stored and must be given to resume."""
     out: str = ""
@@ -61,6 +63,9 @@ class Run(Data):
     @property
     def date(self) -> str:
         return self.started[:10]
+
+    def ceilings(self) -> Limits:
+        return self.settings.ceilings(self.lowered)
 
 
 def new_run_id() -> str:

@@ -1,5 +1,6 @@
 """What a user can set for a run, and the ceilings that follow from it."""
 
+from collections.abc import Mapping
 from typing import Any, Literal, Self, get_args
 
 from pydantic import ConfigDict, Field, NonNegativeFloat, ValidationError
@@ -165,7 +166,7 @@ class Settings(Data):
     def uses_web(self) -> bool:
         return not self.docs if self.web is None else self.web
 
-    def ceilings(self) -> Limits:
+    def ceilings(self, lowered: Mapping[str, int] | None = None) -> Limits:
         column = get_args(Depth).index(self.depth)
         values = {name: row[column] for name, row in _DEPTHS.items()}
         if self.profile == "cautious":
@@ -179,6 +180,7 @@ class Settings(Data):
         }
         for name in self.ablate:
             values |= ablations.get(name, {})
+        values |= lowered or {}
         values |= self.limits | (_CAUTIOUS if self.profile == "cautious" else {})
         if self.max_tokens:
             values["max_tokens"] = self.max_tokens

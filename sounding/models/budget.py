@@ -4,27 +4,47 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager
 
-from sounding.domain.errors import BudgetError
+from sounding.domain.errors import BudgetError, CallError
 from sounding.domain.report import Usage
-from sounding.domain.settings import Settings
+from sounding.domain.settings import Limits, Settings
+from sounding.models.sizing import (
+    CHECKING,
+    OUTLINING,
+    RESEARCH,
+    WRITING,
+    Amount,
+    estimate_stages,
+    fits,
+)
 from sounding.storage.record import CallUsage
 
-RESEARCH, OUTLINING, WRITING, CHECKING = 0.5, 0.6, 0.85, 1.0
-"""How much of each limit may be gone when a call of that stage ends. The rest is kept back."""
+__all__ = ["CHECKING", "OUTLINING", "RESEARCH", "WRITING", "Budget", "is_planned_stop", "usage_of"]
 
+_PLANNED_STOP = "the share for research in "
 _SMALLEST_REPLY = 1000
 
 Price = Callable[[int, int], float | None]
 
 
 class Budget:
-    """One per run, shared by its branches and rebuilt from the record on resume."""
+    """One per run, shared by its branches and rebuilt from the record on resume.
+
+    A stage leaves what the stages after it are still expected to need, by the run's `limits`.
+    """
 
     def __init__(
-        self, settings: Settings, earlier: Iterable[CallUsage], elapsed: Callable[[], float]
+        self,
+        settings: Settings,
+        earlier: Iterable[CallUsage],
+        elapsed: Callable[[], float],
+        limits: Limits | None = None,
     ) -> None:
+        limits = limits or settings.ceilings()
+        self._expected = estimate_stages(settings, limits)
+        self._is_planned = settings.profile == "strong" and fits(settings, limits)
+        self._by_stage = dict.fromkeys(self._expected, Amount())
         self._settings = settings
-        self._max_tokens = settings.ceilings().max_tokens
+        self._max_tokens = limits.max_tokens
         self._elapsed = elapsed
         self._total = CallUsage()
         self._held: list[tuple[int, float]] = []
@@ -36,7 +56,8 @@ class Budget:
     def usage(self) -> Usage:
         return usage_of([self._total])
 
-    def charge(self, call: CallUsage, amount: CallUsage) -> None:
+    def charge(self, call: CallUsage, amount: CallUsage, share: float = RESEARCH) -> None:
+        self._by_stage[share] += Amount(amount.input_tokens + amount.output_tokens, amount.cost)
         _add(call, amount)
         _add(self._total, amount)
 
@@ -94,13 +115,32 @@ class Budget:
             self._settled = asyncio.Event()
 
     def _passed(self, share: float, tokens: int, cost: float) -> str:
+        """The limit that a stage would pass by spending this much more, or ""."""
+        later = [stage for stage in self._expected if stage > share]
+        expected = sum((self._expected[stage] for stage in later), Amount())
+        spent = sum((self._by_stage[stage] for stage in later), Amount())
+
+        def allowed(limit: float, expected: float, spent: float) -> float:
+            return limit - max(min(expected, limit * (1 - share)) - spent, 0)
+
+        planned = _PLANNED_STOP if share == RESEARCH and self._is_planned else ""
         tokens += self._total.input_tokens + self._total.output_tokens
-        if tokens + sum(held for held, _ in self._held) > self._max_tokens * share:
-            return f"the limit of {self._max_tokens:,} tokens"
+        tokens += sum(held for held, _ in self._held)
+        if tokens > allowed(self._max_tokens, expected.tokens, spent.tokens):
+            return f"{planned}the limit of {self._max_tokens:,} tokens"
         cost += self._total.cost + sum(held for _, held in self._held)
-        if (max_cost := self._settings.max_cost) and cost > max_cost * share:
-            return f"the limit of ${max_cost:g}"
+        max_cost = self._settings.max_cost
+        if max_cost and cost > allowed(max_cost, expected.cost, spent.cost):
+            return f"{planned}the limit of ${max_cost:g}"
         return ""
+
+
+def is_planned_stop(error: CallError) -> bool:
+    """Whether research only ended early to leave room for the report, which can still be whole.
+
+    The message says so, since that is what the record keeps of an error.
+    """
+    return isinstance(error, BudgetError) and str(error).startswith(_PLANNED_STOP)
 
 
 def usage_of(amounts: Iterable[CallUsage]) -> Usage:

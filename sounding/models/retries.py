@@ -235,7 +235,7 @@ class Sender:
             cost=cost or 0.0,
             unpriced=cost is None,
         )
-        self.budget.charge(self.usage, amount)
+        self.budget.charge(self.usage, amount, self.request.share)
 
 
 def describe_truncation(client: Client) -> str:

@@ -24,5 +24,7 @@ async def finish(state: State, step: Step) -> Update:
     if asked and abs(length - asked) > asked * _TOLERANCE and not step.brief.follow_up:
         why = step.translate("why_length", words=round(length, -1), asked=asked)
         limits.insert(0, Gap(what=why, why=""))
+    if step.session.run.lowered:
+        limits.append(Gap(what=step.translate("scaled_down"), why=""))
     printed = dict.fromkeys(Gap(what=gap.what, why=gap.why, lost=gap.lost) for gap in limits)
     return {"limits": list(printed), "summary": f"Stated {len(printed)} limits."}

@@ -56,8 +56,12 @@ async def _report(state: State, step: Step, spec: Spec, written: Mapping[str, Se
     session, brief = step.session, step.brief
     sections = nested(step, spec, written)
     gaps = [*dict.fromkeys(map(Gap.model_validate, state["limits"] if sections else state["gaps"]))]
+    over_budget = [gap for gap in state["gaps"] if gap["over_budget"]]
+    if not sections:  # research that ended early is a loss if it found nothing
+        early = set(map(Gap.model_validate, over_budget))
+        gaps = [gap.model_copy(update={"lost": gap.lost or gap in early}) for gap in gaps]
     lost = [gap for gap in gaps if gap.lost]
-    if not sections and lost and not any(each["over_budget"] for each in state["gaps"]):
+    if not sections and lost and not over_budget:
         raise SoundingError(f"No evidence could be gathered. {lost[0].why}")
     if not sections and not lost:
         gaps = [*_tried(state, step), *gaps]

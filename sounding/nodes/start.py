@@ -37,7 +37,7 @@ async def start(state: State, config: RunnableConfig) -> dict[str, Any]:
         "question": run.question,
         "status": "running",
         "brief": Brief(question=run.question, language="en").model_dump(mode="json"),
-        "ceilings": run.settings.ceilings().model_dump(),
+        "ceilings": run.ceilings().model_dump(),
         "phase": "coarse",
         "has_evidence": False,
         **dict.fromkeys(("markdown", "problem", "draft"), ""),

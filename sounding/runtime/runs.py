@@ -9,10 +9,11 @@ from typing import Any
 from sounding.domain.errors import InputError
 from sounding.domain.policy import parse_date
 from sounding.domain.run import Run, checked_question, checked_run_id, new_run_id
-from sounding.domain.settings import Settings
+from sounding.domain.settings import ROLES, Settings
 from sounding.models import prices
 from sounding.models.choice import LOCAL, choose, is_hosted
 from sounding.models.client import name_of
+from sounding.models.sizing import scale_to_budget
 from sounding.runtime.session import RunDeps
 
 _CHANGEABLE = (
@@ -28,12 +29,14 @@ def in_use(run_id: str) -> str:
 def new_run(question: object, values: Mapping[str, Any], supplied: RunDeps) -> Run:
     """A run that is not yet stored. Blocks, and raises InputError."""
     run_id = checked_run_id(str(values.get("run_id") or new_run_id()))
+    settings = resolved(values, supplied)
     return Run(
         id=run_id,
         thread=str(values.get("thread_id") or run_id),
         question=checked_question(question),
         started=supplied.started or datetime.now(UTC).isoformat(timespec="milliseconds"),
-        settings=resolved(values, supplied),
+        settings=settings,
+        lowered=scale_to_budget(settings),
         supplied=supplied.names,
     )
 
@@ -46,8 +49,17 @@ def amended(run: Run, changes: Mapping[str, Any], supplied: RunDeps) -> Run:
     require_objects(run, changes, supplied)
     kept = run.settings.model_dump()
     fresh = resolved({**kept, **changes, "docs": (), "mcp_file": None}, supplied)
+    if fresh.profile == "strong" and _embedded_roles(fresh) - _embedded_roles(run.settings):
+        raise InputError(
+            f"Run {run.id} writes and judges prose, which the embedded model cannot be trusted "
+            f"with. Resume it with another model, or start a new run with --model {LOCAL}."
+        )
     settings = run.settings.model_copy(update={name: getattr(fresh, name) for name in _CHANGEABLE})
     return run.model_copy(update={"settings": settings, "supplied": supplied.names})
+
+
+def _embedded_roles(settings: Settings) -> set[str]:
+    return {role for role in ROLES if settings.models.get(role, settings.model) == LOCAL}
 
 
 def require_objects(run: Run, changes: Mapping[str, Any], supplied: RunDeps) -> None:
@@ -78,13 +90,14 @@ def resolved(values: Mapping[str, Any], supplied: RunDeps) -> Settings:
         given["models"] = {r: m for r, m in given["models"].items() if r not in supplied.models}
     settings = Settings.parse(given)
     model = settings.model if supplied.model else choose(settings.model)
-    is_embedded = model == LOCAL and not supplied.model
+    models = {role: choose(name) for role, name in settings.models.items()}
+    is_embedded = LOCAL in models.values() or (model == LOCAL and not supplied.model)
     settings = settings.model_copy(
         update={
             "docs": tuple(map(_existing, settings.docs)),
             "mcp_file": settings.mcp_file and _existing(settings.mcp_file),
             "model": model,
-            "models": {role: choose(name) for role, name in settings.models.items()},
+            "models": models,
             "profile": settings.profile or ("cautious" if is_embedded else "strong"),
             "since": settings.since and parse_date(settings.since),
             "until": settings.until and parse_date(settings.until),

@@ -82,8 +82,9 @@ class Session:
         self.run, self.record, self.supplied = run, record, supplied
         self.settings = run.settings
         self.profile = profile_of(run.settings)
-        self.limits = run.settings.ceilings()
-        self.budget = Budget(run.settings, (c.spent for c in earlier), lambda: record.elapsed)
+        self.limits = run.ceilings()
+        spent = (call.spent for call in earlier)
+        self.budget = Budget(run.settings, spent, lambda: record.elapsed, self.limits)
         self.write: Callable[[Any], None] = lambda _: None
         self.active = 0
         self.finished = False
@@ -221,4 +222,5 @@ async def _open(run_id: str, supplied: RunDeps) -> Session:
         raise SoundingError(f"The store does not hold run {run_id}.")
     await asyncio.to_thread(prompts.load)
     record = Record(store, run_id, replay=supplied.replay)
-    return Session(run, record, list((await record.open()).values()), supplied)
+    earlier = list((await record.open()).values())
+    return await asyncio.to_thread(Session, run, record, earlier, supplied)  # may load prices

@@ -16,7 +16,7 @@ from sounding.domain.figures import ungrounded
 from sounding.domain.labels import fill
 from sounding.domain.sanitize import sanitize
 from sounding.domain.settings import Ablation, Role
-from sounding.models.budget import RESEARCH
+from sounding.models.budget import RESEARCH, is_planned_stop
 from sounding.models.gateway import Request, call
 from sounding.models.schema import Choices, R
 from sounding.models.window import TruncatableList
@@ -111,7 +111,8 @@ class Step:
         why = self.translate(
             "why_budget" if is_budget else "why_failed", cause=sanitize(str(error))
         )
-        gap = Shortfall(what=what, why=why, lost=True, about=about, over_budget=is_budget)
+        lost = not is_planned_stop(error)
+        gap = Shortfall(what=what, why=why, lost=lost, about=about, over_budget=is_budget)
         self.emit(events.GapFound(gap=gap))
         self.progress(warning=f"{what}: {error}")
 
