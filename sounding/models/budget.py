@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager
+from functools import cache, partial
 
 from sounding.domain.errors import BudgetError, CallError
 from sounding.domain.report import Usage
@@ -21,6 +22,10 @@ from sounding.storage.record import CallUsage
 __all__ = ["CHECKING", "OUTLINING", "RESEARCH", "WRITING", "Budget", "is_planned_stop", "usage_of"]
 
 _PLANNED_STOP = "the share for research in "
+_LEAST_RESEARCH = 0.3
+"""The share that research keeps even if the later stages are expected to need more."""
+_USUAL_ANSWER = 400
+"""What replies average beyond this many tokens is taken for thinking."""
 _SMALLEST_REPLY = 1000
 
 Price = Callable[[int, int], float | None]
@@ -40,9 +45,9 @@ class Budget:
         limits: Limits | None = None,
     ) -> None:
         limits = limits or settings.ceilings()
-        self._expected = estimate_stages(settings, limits)
-        self._is_planned = settings.profile == "strong" and fits(settings, limits)
-        self._by_stage = dict.fromkeys(self._expected, Amount())
+        self._estimate = cache(partial(estimate_stages, settings, limits))
+        self._fits = fits(settings, limits)
+        self._by_stage = dict.fromkeys(self._estimate(0), Amount())
         self._settings = settings
         self._max_tokens = limits.max_tokens
         self._elapsed = elapsed
@@ -116,14 +121,18 @@ class Budget:
 
     def _passed(self, share: float, tokens: int, cost: float) -> str:
         """The limit that a stage would pass by spending this much more, or ""."""
-        later = [stage for stage in self._expected if stage > share]
-        expected = sum((self._expected[stage] for stage in later), Amount())
+        usual_reply = self._total.output_tokens // max(self._total.calls, 1)
+        estimate = self._estimate(round(max(usual_reply - _USUAL_ANSWER, 0), -2))
+        later = [stage for stage in estimate if stage > share]
+        expected = sum((estimate[stage] for stage in later), Amount())
         spent = sum((self._by_stage[stage] for stage in later), Amount())
+        is_research = share == RESEARCH and self._settings.profile == "strong"
+        planned = _PLANNED_STOP if is_research else ""
+        own = _LEAST_RESEARCH if is_research and self._fits else share
 
         def allowed(limit: float, expected: float, spent: float) -> float:
-            return limit - max(min(expected, limit * (1 - share)) - spent, 0)
+            return limit - max(min(expected, limit * (1 - own)) - spent, 0)
 
-        planned = _PLANNED_STOP if share == RESEARCH and self._is_planned else ""
         tokens += self._total.input_tokens + self._total.output_tokens
         tokens += sum(held for held, _ in self._held)
         if tokens > allowed(self._max_tokens, expected.tokens, spent.tokens):

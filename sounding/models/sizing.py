@@ -7,7 +7,7 @@ from sounding.domain.settings import Limits, Role, Settings
 from sounding.models import prices
 
 RESEARCH, OUTLINING, WRITING, CHECKING = 0.5, 0.6, 0.85, 1.0
-"""The stages in order, each as the share of a limit that it can always use up to."""
+"""The stages in order, each as the share of a limit that it need not keep back for the rest."""
 
 _SMALLEST = {
     "planner_iterations": 1,
@@ -65,11 +65,11 @@ def _usual_calls(
     yield CHECKING, "writer", 1, 2 * words, 300
 
 
-def estimate_stages(settings: Settings, limits: Limits) -> dict[float, Amount]:
-    """What each stage of a run that writes prose usually takes."""
+def estimate_stages(settings: Settings, limits: Limits, thinking: int = 0) -> dict[float, Amount]:
+    """What each stage usually takes, or takes with a model that is seen to think more."""
     stages = dict.fromkeys((RESEARCH, OUTLINING, WRITING, CHECKING), Amount())
     for stage, role, calls, read, written in _usual_calls(limits, settings.words):
-        read, written = round(read + _INSTRUCTIONS), round(written + _THINKING)
+        read, written = round(read + _INSTRUCTIONS), round(written + max(thinking, _THINKING))
         model = settings.models.get(role) or settings.model or ""
         cost = prices.cost(model, read, written, settings.price) if settings.max_cost else 0.0
         stages[stage] += Amount(calls * (read + written), calls * (cost or 0.0))

@@ -34,7 +34,7 @@ def assert_cut_short(result, limit):
 
 @pytest.mark.parametrize(
     "limit",
-    [1, 20_000, *(pytest.param(n, marks=slow) for n in (2000, 5000, 12_000, 50_000, 90_000))],
+    [1, 12_000, *(pytest.param(n, marks=slow) for n in (2000, 5000))],
 )
 def test_a_limit_on_tokens(model, library, limit):
     insatiable(model)
@@ -47,13 +47,22 @@ def test_a_limit_on_tokens(model, library, limit):
     assert replay(result).markdown == result.markdown
 
 
+@pytest.mark.parametrize(
+    "limit", [25_000, *(pytest.param(n, marks=slow) for n in (50_000, 200_000))]
+)
+def test_a_limit_that_a_small_run_fits_gives_a_whole_report(model, library, limit):
+    insatiable(model)
+    assert run(library, depth="standard", max_tokens=limit).status == "complete"
+    assert used(model) <= limit and model.of("global_editor")
+
+
 def test_replies_of_the_greatest_length_cause_no_overrun(model, docs):
     model.script["*"] = lambda call: Response(200, "x" * 4 * call.body["max_tokens"], "length")
     assert run(docs, max_tokens=30_000).status == "partial"
     assert used(model) <= 30_000
 
 
-@pytest.mark.parametrize("limit", [pytest.param(0.0001, marks=slow), 0.05])
+@pytest.mark.parametrize("limit", [pytest.param(0.0001, marks=slow), 0.02])
 def test_a_limit_on_cost(model, library, limit):
     result = run(library, max_cost=limit, price=(2, 10))
     assert_cut_short(result, f"${limit:g}")

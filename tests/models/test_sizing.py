@@ -57,7 +57,7 @@ def test_research_that_overruns_ends_early_and_leaves_a_whole_report(provider, d
     insatiable(service)
     billed = think(service, lambda job: 30_000 if job == "search_select" else 0)
     result = run(docs, depth="standard", max_tokens=100_000, limits={"tasks_per_iteration": 12})
-    assert result.status == "complete" and sum(billed) <= 100_000
+    assert result.status == "complete" and sum(billed) <= 100_000, result.report.gaps
     assert "share for research in the limit of 100,000 tokens" in result.markdown
     assert "made smaller to fit the budget" in result.markdown
     assert service.of("global_editor") and service.of("writer")
