@@ -133,13 +133,14 @@ async def _model(given: Settings, name: str | None) -> str:
 
 async def _try_long_prompt(gateway: Gateway, client: Client) -> str:
     """Find a small window before a run does."""
-    assumed = client.window
+    assumed, remark = client.window, ""
     try:
         async with asyncio.timeout(SECONDS):
             await gateway.ask(_counting_request(_LONG_PROMPT_LINES))
     except TimeoutError:
-        return f"A long prompt got no reply in {SECONDS:g} s, so its window was not tested."
-    return f"Its window is about {client.window:,} tokens." if client.window < assumed else ""
+        remark = f"A long prompt got no reply in {SECONDS:g} s, so runs will be slow."
+    window = f"Its window is about {client.window:,} tokens." if client.window < assumed else ""
+    return f"{window} {remark}".strip()
 
 
 def _counting_request(count: int) -> Request[LastNumber]:
