@@ -55,6 +55,7 @@ def test_the_collected_cases():
         ("a.html", "<p>1<sup>3</sup>⁄<sub>4</sub> cups", "1 3⁄4 cups"),
         ("a.html", "<p><math><mfrac><mn>3</mn><mn>4</mn></mfrac></math> of it", "3/4 of it"),
         ("a.html", '<p><input type="checkbox" checked>Yes <input type="checkbox">No', "☒ Yes ☐ No"),
+        ("a.rst", "1. Rent\n2. Pets\n\n- Cats", "1. Rent\n\n2. Pets\n\nCats"),
         ("a.tex", "% 95\nIt is 71\\% % old\n\\iffalse 80 \\fi", "\nIt is 71\\% \n"),
         ("a.log", "\x1b[32mINFO\x1b[0m up\n" * 2, "INFO up\n" * 2),
         ("a.rtf", r"{\rtf1 10{\super 5} at {\v 900}{\strike 30}45}", "10^5 at 45"),

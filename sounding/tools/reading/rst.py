@@ -61,6 +61,7 @@ class _Scanner:
 
     def __init__(self, draft: Draft, text: str) -> None:
         self.draft = draft
+        self.item_number = ""
         self.styles: list[tuple[str, bool]] = []
         self.substitutions = {
             name: rst_inline.plain(value, {}) if directive == "replace" else ""
@@ -109,7 +110,9 @@ class _Scanner:
             inner = [" " * item.end() + line[item.end() :], *lines[at + 1 : end]]
             if line[0] not in "-*+•" and end == at + 1 < len(lines) and not _ITEM.match(lines[end]):
                 return self.paragraph(lines, at, first, kind)
+            self.item_number = "" if line[0] in "-*+•#" else f"{item[0].strip()} "
             self.body(_dedent([each.rstrip() for each in inner]), number, "item", depth + 1)
+            self.item_number = ""
         elif field := _FIELD.fullmatch(line):
             end = _indented_end(lines, at + 1)
             value = self.plain(field[2] or "", *lines[at + 1 : end])
@@ -148,6 +151,7 @@ class _Scanner:
             while end < len(lines) and lines[end][:1] not in ("", " "):
                 end += 1
             text = " ".join(lines[at:end])
+        text, self.item_number = self.item_number + text, ""
         if not text.endswith("::"):
             self.draft.add(self.plain(text), kind, f"line {first + at}")
             return end

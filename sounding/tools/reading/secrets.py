@@ -114,7 +114,7 @@ def _replace(text: str, spans: Iterable[Span]) -> str:
 
 def _find_assigned(text: str) -> Iterator[Span]:
     """Values that follow a secret's name. Prose and code follow such names too, and stay."""
-    for name in _names().finditer(text.replace("İ", "I").lower()):
+    for name in _find_names(text.replace("İ", "I").lower()):
         if not (match := _VALUE.match(text, name.end())) or not match.lastgroup:
             continue
         start, end = match.span(match.lastgroup)
@@ -131,6 +131,25 @@ def _find_assigned(text: str) -> Iterator[Span]:
             re.fullmatch(_PASSWORD, name[0]) and (is_set_off or _is_mixed(value))
         ):
             yield start, end
+
+
+def _find_names(text: str) -> Iterator[re.Match[str]]:
+    """The pattern is slow, so it sees only the surroundings of the words that names are made of."""
+    stems = sorted(found.start() for stem in _list_stems() for found in re.finditer(stem, text))
+    windows: list[list[int]] = []
+    for at in stems:
+        if not windows or at - _LONGEST_NAME > windows[-1][1]:
+            windows.append([max(0, at - _LONGEST_NAME), 0])
+        windows[-1][1] = at + _LONGEST_NAME
+    for start, end in windows:
+        yield from _names().finditer(text, start, end)
+
+
+@cache
+def _list_stems() -> set[str]:
+    """A word from each alternative of the pattern of names."""
+    alternatives = re.sub(r"\([^()]*\)|\[[^]]*\]|\\w|s\?", " ", _names().pattern[3:]).split("|")
+    return {re.findall(r"[^\W\d_]{2,}", each)[-1] for each in alternatives}
 
 
 def _find_known_formats(text: str) -> Iterator[Span]:

@@ -14,6 +14,7 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from sounding.domain.documents import Document
+from sounding.domain.text import squeeze
 from sounding.tools.reading.draft import Draft, name_of
 from sounding.tools.reading.limits import MAX_SHEET_ROWS
 from sounding.tools.reading.office import opendocument
@@ -49,11 +50,11 @@ def read(data: bytes, uri: str, kind: str) -> Document:
         sheets = list(_survey_ods(data))
     else:
         sheets = list(_survey_xls(data))
-    by_name = {sheet.name.strip(): sheet for sheet in sheets}
+    by_name = {squeeze(sheet.name): sheet for sheet in sheets}
     sheet = sheets[0] if sheets else _Sheet("")
     for block in convert(data, uri, "ods" if kind == "ods" else "xlsx").blocks:
         if block.kind == "heading":
-            sheet = by_name[join_inlines(block.content).strip()]
+            sheet = by_name[squeeze(join_inlines(block.content))]
         elif block.table and (rows := _number_rows(block.table, sheet)):
             draft.close()
             draft.heading(1, sheet.name)
