@@ -6,8 +6,10 @@ import string
 import textwrap
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from sounding.tools.reading import read_bytes, read_file
+from sounding.tools.reading import read_bytes, read_file, secrets
 from sounding.tools.reading.secrets import redact
 from tests.tables import read_typed
 
@@ -92,3 +94,22 @@ def test_a_password_export_is_withheld_as_text_and_as_a_table(tmp_path, name):
 
 def test_a_public_page_is_not_changed():
     assert "tulips" in read_bytes(b"password=tulips", "https://site.example/a.txt").text
+
+
+@settings(derandomize=True, max_examples=60)
+@given(
+    st.lists(
+        st.sampled_from(
+            [
+                *("pwd", "_pass", "密码", "api.key", "credential", "token", "totp"),
+                "mot de passe",
+                "x" * 70,
+                "y " * 60,
+            ]
+        )
+    )
+)
+def test_searching_near_stems_finds_every_name(words):
+    text = " ".join(words)
+    everywhere = [name.span() for name in secrets._names().finditer(text)]
+    assert [name.span() for name in secrets._find_names(text)] == everywhere

@@ -41,6 +41,7 @@ def statements(body: Sequence[Block], entries: Sequence[Entry]) -> list[Statemen
                 both = tuple(dict.fromkeys((*found[at].citations, *lent)))
                 found[at] = found[at]._replace(citations=both)
             if above:
+                opened = len(found) - 1  # a later line speaks for what follows this one
                 continue
         if block.header:
             captioned = _take_caption(found, opened) if kind == "prose" else ()

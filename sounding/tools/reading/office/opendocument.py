@@ -46,6 +46,11 @@ def prepare(data: bytes, draft: Draft) -> bytes:
     for sheet in content.findall(".//{*}spreadsheet/{*}table"):
         if find_style(sheet).get("display") == "false":
             sheet[:] = []
+        for cell in sheet.findall(".//{*}table-cell"):
+            if len(cell) and _is_struck(find_style(cell)):
+                extent = {name: value for name, value in cell.items() if "}number-" in name}
+                cell.clear()
+                cell.attrib.update(extent)
     if hidden:
         draft.unread(f"hidden slides are left out: {', '.join(hidden)}")
     if content.find(".//{*}spreadsheet") is None:
@@ -80,13 +85,17 @@ def _read_styles(part: Element) -> dict[str, _Properties]:
 
 
 def _rewrite_text(element: Element, properties: _Properties) -> None:
-    if properties.get("display") == "none":
+    if properties.get("display") == "none" or (_is_struck(properties) and not len(element)):
         element.clear(keep_tail=True)
     elif element.text:
         element.text = decode_symbols(element.text, properties.get("font-name", "").rstrip("123"))
         position = properties.get("text-position", "0")
         if position.startswith("super") or position[0] in "123456789":
             element.text = mark_raised(element.text)
+
+
+def _is_struck(properties: _Properties) -> bool:
+    return properties.get("text-line-through-style", "none") != "none"
 
 
 def _read_margins(styles: Element) -> Iterator[tuple[str, str]]:
