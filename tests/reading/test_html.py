@@ -88,3 +88,11 @@ def test_a_manual_keeps_its_lines_and_terms_but_not_its_navigation():
     assert (page.status, page.published) == ("rejected", "2019-05-03")
     assert segment(page, "south pier").heading == "FAQ > depth"
     assert segment(page, "Q: Why?").heading == segment(page, "The end").heading == "FAQ"
+
+
+def test_the_day_on_which_a_manual_was_built_is_no_date():
+    page = read(
+        '<meta name="generator" content="Docutils"><main><h1>News</h1>'
+        "<dl><dt>Date:<dd>October 07, 2026</dl></main>Last updated on October 07, 2026."
+    )
+    assert (page.text, page.published) == ("News", "")

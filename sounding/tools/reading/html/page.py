@@ -18,7 +18,7 @@ from lxml.html import HtmlElement
 from sounding.domain.documents import Document
 from sounding.domain.text import squeeze
 from sounding.tools.reading.draft import Draft
-from sounding.tools.reading.fields import author_names, iso_date
+from sounding.tools.reading.fields import author_names
 from sounding.tools.reading.html.blocks import Block, blocks, write
 from sounding.tools.reading.html.metadata import describe, read_meta_tags
 from sounding.tools.reading.html.tree import parse
@@ -60,9 +60,12 @@ def read(markup: str, uri: str) -> Document:
     describe(draft, root, tags)
     base = _base_address(root, uri)
     draft.authors = tuple(tags.get("citation_author", ()))
-    if is_manual := _MANUAL_TOOLS.search(" ".join(tags.get("generator", ()))):
+    if _MANUAL_TOOLS.search(" ".join(tags.get("generator", ()))):
         draft.authors = draft.authors or author_names("; ".join(tags.get("author", ())))
         found = _without_navigation(blocks(next(iter(root.xpath(_MAIN)), root)), _SHORTEST_MENU)
+        # A date that is stamped on the whole manual when it is built is not the page's.
+        stamps = {f"Date: {day}" for day in _BUILT.findall(markup[-5000:])}
+        found = [each for each in found if not (each.term and squeeze(each.text) in stamps)]
     elif (main := _long_main(root)) is not None:
         draft.authors = draft.authors or _find_authors(_abridged(root))
         found = _without_navigation(blocks(main))
@@ -71,8 +74,6 @@ def read(markup: str, uri: str) -> Document:
         is_plain = _is_plain(root)
         found = _main(blocks(root), root, is_plain)
     write(draft, found, base)
-    if is_manual and draft.published in map(iso_date, _BUILT.findall(markup[-5000:])):
-        draft.published = ""  # the day on which the whole manual was last built
     return draft.finish()
 
 

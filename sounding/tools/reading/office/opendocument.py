@@ -95,7 +95,8 @@ def _rewrite_text(element: Element, properties: _Properties) -> None:
 
 
 def _is_struck(properties: _Properties) -> bool:
-    return properties.get("text-line-through-style", "none") != "none"
+    stated = (properties.get(f"text-line-through-{part}", "none") for part in ("style", "type"))
+    return any(value != "none" for value in stated)
 
 
 def _read_margins(styles: Element) -> Iterator[tuple[str, str]]:
