@@ -21,7 +21,9 @@ def run(docs, question=QUESTION, **options):
 
 
 def replay(result):
-    return asyncio.run(areplay(result.run_id))
+    replayed = asyncio.run(areplay(result.run_id))
+    assert not replayed.notice, "the run was not retraced"
+    return replayed
 
 
 def events(result, kind):

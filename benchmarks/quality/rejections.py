@@ -14,6 +14,7 @@ from benchmarks.quality.proxy import Endpoint
 from benchmarks.quality.results import Run
 from benchmarks.quality.systems import RUN_ID
 from sounding.api import audit, stored
+from sounding.domain.events import ClaimJudged
 
 _TASK = """You check sentences from a draft report against the passages that their writer cited. \
 A sentence is true if the passages, with the request, state or plainly entail its facts; advice \
@@ -52,10 +53,10 @@ def find_rejections(record: audit.RunRecord) -> Iterator[tuple[dict[str, Any], s
         for row in (block.rows if block.header else ())
         for cell in row
     }
-    for verdict in (event.data for event in record.of("verdict")):
+    for verdict in (event.model_dump() for event in record.of(ClaimJudged)):
         text = verdict["first_text"] or verdict["text"]
         if verdict["fault"]:
-            cited = verdict.get("first_evidence") or verdict["evidence"]
+            cited = verdict["first_evidence"] or verdict["evidence"]
             passages = ["\n".join(record.pool[id_].grounds) for id_ in cited if id_ in record.pool]
             context = cells.get(verdict["claim"], before[-2:])
             yield {"sentence": text, "context": context, "passages": passages}, verdict["fault"]

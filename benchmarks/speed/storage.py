@@ -73,7 +73,7 @@ def measure(manual: Path, iterations: int, units: int, count: Callable[[str], in
 def _evidence(database: sqlite3.Connection) -> int:
     """How many different passages the stored events hold as evidence."""
     query = """
-        SELECT count(DISTINCT event.value ->> '$.data.evidence.id')
+        SELECT count(DISTINCT event.value ->> '$.found.evidence.id')
         FROM store, json_each(CAST(store.value AS TEXT) ->> '$.json', '$.events') AS event
         WHERE event.value ->> '$.kind' = 'evidence'
     """

@@ -52,7 +52,7 @@ class _State(Data):
 
 class _Contents(Data):
     run: Run
-    state: _State
+    state: Json
     calls: dict[str, Call]
     payloads: dict[str, Any]
 
@@ -93,7 +93,7 @@ def _export(record: RunRecord, file: Path) -> None:
         "run": _detached(run, "documents", run.id).model_dump(mode="json"),
         "state": _State.model_validate(state).model_dump(),
         "calls": {key: call.model_dump() for key, call in sorted(record.calls.items())},
-        "payloads": dict(sorted(record.payloads.items())),
+        "payloads": {k: v for k, v in sorted(record.payloads.items()) if k != run.final_state},
     }
     whole = {"kind": KIND, "format": FORMAT, "sha256": _checksum(contents), "contents": contents}
     data = json.dumps(whole, ensure_ascii=False).encode("utf-8", "backslashreplace")
@@ -122,15 +122,21 @@ def _verified(file: Path) -> RunRecord:
     try:
         contents = _Contents.model_validate(_contents(file))
         contents.run.ceilings()
+        record = RunRecord(contents.run, contents.state, contents.calls, contents.payloads)
+        record.upgrade_states()
+        record.state = _State.model_validate(record.state).model_dump()
     except ValidationError as error:
         raise InputError(f"{file} is not a valid exported run: {explain(error)}") from None
+    except InputError:
+        raise
+    except MALFORMED:
+        raise InputError(f"{file} is not a valid exported run: its state is damaged.") from None
     if contents.run.format > FORMAT:
         raise InputError(f"{file} was written by a newer Sounding. Upgrade to import it.")
     checked_run_id(contents.run.id)
     if not re.fullmatch(r"\d{4}-\d\d-\d\dT[\d:.+-]{5,30}", contents.run.started, re.ASCII):
         raise InputError(f"{file} is not a valid exported run: its date is not a timestamp.")
-    run = _detached(contents.run, str(home() / "no-documents"), f"imported-{uuid4().hex}")
-    record = RunRecord(run, contents.state.model_dump(), contents.calls, contents.payloads)
+    record.run = _detached(contents.run, str(home() / "no-documents"), f"imported-{uuid4().hex}")
     if faults := verification_of(record).faults:
         raise InputError(f"{file} was altered, and is not imported: {faults[0]}.")
     return record
@@ -186,7 +192,9 @@ def _detached(run: Run, docs: str, thread: str) -> Run:
         }
     )
     cleared = {"out": "", "formats": (), "export": ExportOptions(), "supplied": (stored.IMPORTED,)}
-    return run.model_copy(update={**cleared, "settings": settings, "thread": thread})
+    return run.model_copy(
+        update={**cleared, "final_state": "", "settings": settings, "thread": thread}
+    )
 
 
 def _folded(run_id: str) -> str:

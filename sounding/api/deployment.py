@@ -7,9 +7,13 @@ from importlib import import_module
 from sounding.domain.errors import SoundingError
 
 
+def is_local_server() -> bool:
+    return os.environ.get("LANGSMITH_LANGGRAPH_API_VARIANT") == "local_dev"
+
+
 def secure_deployment() -> None:
     """Fail closed, unless the server is `langgraph dev` on the user's own machine."""
-    if os.environ.get("LANGSMITH_LANGGRAPH_API_VARIANT") == "local_dev":
+    if is_local_server():
         return
     if not os.environ.get("SOUNDING_DOCS_ROOT", "").strip(f" {os.pathsep}"):
         os.environ["SOUNDING_DOCS_ROOT"] = os.devnull  # confined, to no folder at all

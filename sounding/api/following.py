@@ -6,16 +6,20 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from pydantic import BaseModel
+
 from sounding.api import stored
 from sounding.api.running import (
     Progress,
     Result,
     StrPath,
+    add_data,
     blocking,
     check_output_folder,
     launch,
     take_supplied,
 )
+from sounding.api.structured import check_schema
 from sounding.domain.errors import InputError
 from sounding.domain.report import Parent, Report
 from sounding.domain.run import ExportOptions, Run, checked_question
@@ -37,6 +41,7 @@ async def afollow_up(
     out: StrPath | None = None,
     formats: Sequence[str] = (),
     export: ExportOptions | None = None,
+    output_schema: type[BaseModel] | None = None,
     on_progress: Progress | None = None,
     **settings: Any,
 ) -> Result:
@@ -44,6 +49,7 @@ async def afollow_up(
 
     It has the first run's settings unless others are given. The first run stays as it is.
     """
+    check_schema(output_schema)
     supplied, question = take_supplied(settings), checked_question(question)
     async with stored.opened() as storage:
         parent = await stored.require_run(storage, run_id)
@@ -67,7 +73,8 @@ async def afollow_up(
             update = {"parent": parent.id, "follow_up": question, "inheritance": key}
             return run.model_copy(update=update)
 
-        return await launch(storage, replace(supplied, run=run), on_progress, prepare)
+        result = await launch(storage, replace(supplied, run=run), on_progress, prepare)
+        return await add_data(storage, result, output_schema, supplied)
 
 
 def follow_up(run_id: str, question: str, **options: Any) -> Result:

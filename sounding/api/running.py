@@ -3,7 +3,6 @@
 import asyncio
 import sqlite3
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from os import PathLike
@@ -15,10 +14,12 @@ from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.store.base import BaseStore
 from langgraph.types import Command
+from pydantic import BaseModel
 
 from sounding import publish
 from sounding.api import audit, stored
-from sounding.domain.base import FORMAT
+from sounding.api.audit.record import MALFORMED
+from sounding.api.structured import Citation, check_schema, fill_schema
 from sounding.domain.errors import InputError, SoundingError
 from sounding.domain.report import Report
 from sounding.domain.run import ExportOptions, Run
@@ -29,15 +30,17 @@ from sounding.runtime.runs import amended, in_use, new_run
 from sounding.runtime.session import RunDeps, close_sessions
 from sounding.storage.database import Storage, open_storage
 from sounding.storage.record import Record, find_run, save_run
+from sounding.storage.upgrade import began_in_format_1
 
 T = TypeVar("T")
 StrPath = str | PathLike[str]
 Progress = Callable[[dict[str, Any]], None]
 
 _NOT_RETRACED = (
-    "Another release made this run, so its steps cannot be gone through again. "
+    "This run's steps cannot be gone through again: another release made it, or it was forked. "
     "Its record is intact, and this is the report that it holds."
 )
+_NOT_RETRIED = f"{_NOT_RETRACED} Nothing was retried. To fill its gaps, ask a follow-up."
 
 
 @dataclass(frozen=True)
@@ -50,8 +53,14 @@ class Result:
     request: Mapping[str, Any] = field(default_factory=dict)
     """With needs_input: the Router's question, or the plan to review."""
     error: str = ""
-    """With failed: the cause, and how to resume."""
+    """With failed: the cause, and how to resume. With a report: why there is no `data`."""
     files: Sequence[Path] = ()
+    notice: str = ""
+    """Why a replay or a retry gave the stored report instead."""
+    data: Any = None
+    """An instance of `output_schema`."""
+    citations: Mapping[str, tuple[Citation, ...]] = field(default_factory=dict, repr=False)
+    """The claims behind each value of `data`, by JSON Pointer."""
 
 
 def build_graph(
@@ -74,17 +83,44 @@ async def aresearch(
     formats: Sequence[str] = (),
     export: ExportOptions | None = None,
     run_id: str | None = None,
+    output_schema: type[BaseModel] | None = None,
     on_progress: Progress | None = None,
     **settings: Any,
 ) -> Result:
     """Research a question. Raises InputError for bad input; any other failure is a status."""
+    check_schema(output_schema)
     supplied = take_supplied(settings)
     run = await asyncio.to_thread(
         new_run, question, {**settings, "docs": docs, "run_id": run_id}, supplied
     )
     run = await asyncio.to_thread(check_output_folder, run, out, formats, export)
     async with stored.opened() as storage:
-        return await launch(storage, replace(supplied, run=run), on_progress)
+        result = await launch(storage, replace(supplied, run=run), on_progress)
+        return await add_data(storage, result, output_schema, supplied)
+
+
+async def add_data(
+    storage: Storage,
+    result: Result,
+    schema: type[BaseModel] | None,
+    supplied: RunDeps,
+    **changes: Any,
+) -> Result:
+    """The result with the caller's type filled in. A failure here costs no report."""
+    if not (schema and result.report and result.report.sections):
+        return result
+    run = await stored.require_run(storage, result.run_id)
+    stored.require_own(run)
+    models = tuple(name for name in run.supplied if name in ("model", "models"))
+    run = await asyncio.to_thread(
+        amended, run.model_copy(update={"supplied": models}), changes, supplied
+    )
+    record = Record(storage.store, run.id)
+    try:
+        data, citations = await fill_schema(schema, result.report, run, record, supplied)
+    except SoundingError as error:
+        return replace(result, error=f"{schema.__name__} could not be filled: {error}")
+    return replace(result, data=data, citations=citations)
 
 
 async def launch(
@@ -116,6 +152,7 @@ async def aresume(
     out: StrPath | None = None,
     formats: Sequence[str] = (),
     export: ExportOptions | None = None,
+    output_schema: type[BaseModel] | None = None,
     on_progress: Progress | None = None,
     **settings: Any,
 ) -> Result:
@@ -123,30 +160,47 @@ async def aresume(
 
     The model and the limits on spending may be changed. Python objects must be given again.
     """
+    check_schema(output_schema)
     supplied = take_supplied(settings)
     async with stored.opened() as storage:
         with stored.lock_run(run_id):
             run = await stored.require_run(storage, run_id)
-            state = await stored.state_of(storage, run)
             run = await asyncio.to_thread(check_output_folder, run, out, formats, export)
-            if state.get("status") in ("complete", "no_evidence"):
-                return await _result(storage, run, state)
-            stored.require_own(run)
-            run = await asyncio.to_thread(amended, run, settings, supplied)
-            await save_run(storage.store, run)
-            graph = build_graph(checkpointer=storage.checkpointer, store=storage.store)
-            snapshot = await graph.aget_state(stored.thread_of(run))
-            is_current = snapshot.values.get("run_id") == run.id
-            calls = (await Record(storage.store, run.id).open()).values()
-            has_losses = any(call.error_kind in ("call", "budget") for call in calls)
-            start: Any = {"question": ""}  # from the top: whatever succeeded is not done again
-            if is_current and snapshot.interrupts:
-                if answer is None:
-                    return await _result(storage, run, state)
-                start = Command(resume={snapshot.interrupts[0].id: answer})
-            elif is_current and snapshot.next and not has_losses:
-                start = None
-            return await drive(storage, replace(supplied, run=run), start, on_progress)
+            result = await _resume(storage, run, answer, settings, supplied, on_progress)
+            return await add_data(storage, result, output_schema, supplied, **settings)
+
+
+async def _resume(
+    storage: Storage,
+    run: Run,
+    answer: Any,
+    settings: Mapping[str, Any],
+    supplied: RunDeps,
+    on_progress: Progress | None,
+) -> Result:
+    state = await stored.state_of(storage, run)
+    status = state.get("status")
+    if status in ("complete", "no_evidence"):
+        return await _result(storage, run, state)
+    stored.require_own(run)
+    if status == "partial" and not await _retrace(storage, run, state):
+        return await _stored_result(storage, run, state, _NOT_RETRIED, on_progress)
+    run = await asyncio.to_thread(amended, run, settings, supplied)
+    if run != await find_run(storage.store, run.id):
+        await save_run(storage.store, run)
+    graph = build_graph(checkpointer=storage.checkpointer, store=storage.store)
+    snapshot = await graph.aget_state(stored.thread_of(run))
+    calls = (await Record(storage.store, run.id).open()).values()
+    has_losses = any(call.error_kind in ("call", "budget") for call in calls)
+    start: Any = {"question": ""}  # from the top: whatever succeeded is not done again
+    if snapshot.values.get("run_id") == run.id and status != "partial":
+        if status == "needs_input" and answer is None:
+            return await _result(storage, run, state)
+        if status == "needs_input":
+            start = Command(resume={"answer": ""} if answer == {} else answer)
+        elif began_in_format_1(state) or (snapshot.next and not has_losses):
+            start = None
+    return await drive(storage, replace(supplied, run=run), start, on_progress)
 
 
 async def areplay(
@@ -159,7 +213,7 @@ async def areplay(
 ) -> Result:
     """Run the graph again on the recorded replies alone.
 
-    If another release's run cannot be retraced, it is verified and gives the report that it stored.
+    A run that cannot be retraced is verified, and gives the report that it stored.
     """
     async with stored.opened() as storage:
         run = await stored.require_run(storage, run_id)
@@ -167,29 +221,39 @@ async def areplay(
         run = await asyncio.to_thread(
             check_output_folder, run.model_copy(update={"out": ""}), out, formats, export
         )
-        if run.format == FORMAT:
-            return await _retraced(storage, run)
-        if faults := (await audit.verify(storage, run.id)).faults:
-            raise SoundingError(f"The record of run {run.id} is not intact: {faults[0]}.")
-        with suppress(SoundingError):
-            return await _retraced(storage, run)
-        if on_progress:
-            on_progress({"warning": _NOT_RETRACED})
-        return await _result(storage, run, state)
+        if not (result := await _retrace(storage, run, state)):
+            return await _stored_result(storage, run, state, _NOT_RETRACED, on_progress)
+        assert result.report
+        return replace(result, files=await asyncio.to_thread(_write, result.report, run))
 
 
-async def _retraced(storage: Storage, run: Run) -> Result:
-    reports: list[Report] = []
-
-    def render(report: Report) -> str:
-        reports.append(report)
-        return publish.to_markdown(report)
-
-    graph = compile_graph(render, checkpointer=InMemorySaver(), store=storage.store)
+async def _retrace(storage: Storage, run: Run, state: Mapping[str, Any]) -> Result | None:
+    """The run made again from its recorded calls, or None if they lead to another report."""
+    if began_in_format_1(state):
+        return None
+    graph = compile_graph(publish.to_markdown, checkpointer=InMemorySaver(), store=storage.store)
     values = {"thread_id": run.thread, "supplied": RunDeps(run=run, replay=True)}
-    output = await graph.ainvoke({"question": ""}, {"configurable": values})
-    files = await asyncio.to_thread(_write, reports[-1], run)
-    return Result(run.id, output["status"], output["markdown"], reports[-1], files=files)
+    try:
+        output = await graph.ainvoke({"question": ""}, {"configurable": values})
+    except (SoundingError, *MALFORMED):
+        return None
+    finally:
+        await close_sessions(run.id)
+    report, published = (Report.model_validate(each["report"]) for each in (output, state))
+    unrepeatable = {"usage": published.usage, "seconds": published.seconds}
+    if report.model_copy(update=unrepeatable) != published:
+        return None
+    return Result(run.id, published.status, output["markdown"], published)
+
+
+async def _stored_result(
+    storage: Storage, run: Run, state: Mapping[str, Any], notice: str, on_progress: Progress | None
+) -> Result:
+    if faults := (await audit.verify(storage, run.id)).faults:
+        raise SoundingError(f"The record of run {run.id} is not intact: {faults[0]}.")
+    if on_progress:
+        on_progress({"warning": notice})
+    return replace(await _result(storage, run, state), notice=notice)
 
 
 def research(question: str, **options: Any) -> Result:

@@ -19,7 +19,8 @@ from sounding.domain.run import Run, checked_run_id
 from sounding.domain.settings import Settings
 from sounding.home import create_folder, home, reports_folder, uploads_prefix, uploads_root
 from sounding.storage.database import Storage, open_storage, postgres
-from sounding.storage.record import RUNS, find_run, items, namespace, unwrap
+from sounding.storage.record import RUNS, Record, find_run, items, namespace, unwrap
+from sounding.storage.upgrade import load_state
 from sounding.tools.index import index_folder
 
 TICKETS = ("sounding", "tickets")
@@ -84,12 +85,21 @@ async def checkpoint_of(storage: Storage, run: Run) -> CheckpointTuple | None:
 
 
 async def state_of(storage: Storage, run: Run) -> dict[str, Any]:
-    latest = await checkpoint_of(storage, run)
-    return latest.checkpoint["channel_values"] if latest else {}
+    """The run's latest state, in today's format."""
+    return await load_state(await _stored_state(storage, run), Record(storage.store, run.id).get)
+
+
+async def _stored_state(storage: Storage, run: Run) -> dict[str, Any]:
+    if latest := await checkpoint_of(storage, run):
+        return latest.checkpoint["channel_values"]
+    return await Record(storage.store, run.id).get(run.final_state) if run.final_state else {}
 
 
 async def status_of(storage: Storage, run: Run) -> str:
-    status = str((await state_of(storage, run)).get("status"))
+    try:
+        status = str((await _stored_state(storage, run)).get("status"))
+    except SoundingError:
+        return "damaged"
     if status in (*FINAL, "needs_input"):
         return status
     return await asyncio.to_thread(_activity, run.id)

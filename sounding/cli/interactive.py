@@ -84,7 +84,7 @@ def deliver(result: Result) -> int:
         f"{usage.searches} searches{cost}.",
         *(f"  {file}" for file in result.files),
     ]
-    if result.status == "partial":
+    if result.status == "partial" and not result.notice:
         lines.append(f"To retry what was cut short: sounding resume {result.run_id}")
     print("\n".join(lines), file=sys.stderr)
     return EXIT_CODES[result.status]

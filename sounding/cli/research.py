@@ -2,15 +2,22 @@
 
 import argparse
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
+from sounding.domain.errors import InputError, UnreadableError
+
 Commands = Any
+
+_MOST_INSTRUCTION_BYTES = 200_000
+"""Enough for Settings to refuse a file that is too long, whatever its encoding."""
 
 
 def add_parser(commands: Commands) -> None:
     parser = commands.add_parser("research", help="research a question and write a cited report")
     parser.add_argument("question", metavar="QUESTION")
     add_settings(parser)
+    add_style(parser)
     parser.add_argument("--run-id", metavar="ID", help="name the run")
     add_delivery(parser)
     parser.set_defaults(run=_research)
@@ -25,6 +32,7 @@ def add_parser(commands: Commands) -> None:
     parser.add_argument("parent", metavar="RUN_ID")
     parser.add_argument("question", metavar="QUESTION")
     add_settings(parser)
+    add_style(parser)
     parser.add_argument("--run-id", metavar="ID", help="name the new run")
     add_delivery(parser)
     parser.set_defaults(run=_follow_up)
@@ -51,6 +59,14 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     add("--profile", choices=("strong", "cautious"), help="what the model is trusted with")
     add("--ablate", metavar="LIST", type=_commas, help="parts to switch off, for experiments")
     add_spending(parser)
+
+
+def add_style(parser: argparse.ArgumentParser) -> None:
+    """Their own destinations, since `eval --words` and `dataset --language` mean other things."""
+    add = parser.add_argument_group("the report").add_argument
+    add("--instructions", metavar="TEXT", help="house style and standing orders, or @FILE")
+    add("--language", metavar="CODE", dest="report_language", help="default: the question's")
+    add("--words", metavar="N", dest="report_words", type=int, help="the length to aim for")
 
 
 def add_spending(parser: argparse.ArgumentParser) -> None:
@@ -85,7 +101,26 @@ def settings_of(args: argparse.Namespace) -> dict[str, Any]:
     values = {name: getattr(args, name, None) for name in Settings.model_fields}
     values["limits"] = dict(getattr(args, "limit", None) or []) or None
     values["models"] = dict(getattr(args, "role_model", None) or []) or None
+    values |= {name: getattr(args, f"report_{name}", None) for name in ("language", "words")}
+    if (values["instructions"] or "").startswith("@"):
+        values["instructions"] = _read_instructions(Path(values["instructions"][1:]).expanduser())
     return {name: value for name, value in values.items() if value is not None}
+
+
+def _read_instructions(file: Path) -> str:
+    from sounding.tools.reading.decoding import decode
+
+    try:
+        with file.open("rb") as stream:
+            return (
+                decode(stream.read(_MOST_INSTRUCTION_BYTES), str(file))
+                .replace("\r\n", "\n")
+                .strip()
+            )
+    except UnreadableError as error:
+        raise InputError(f"Cannot read the instructions in {file}: {error.cause}.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read the instructions in {file}: {error.strerror}.") from None
 
 
 def _pair(text: str) -> tuple[str, str]:

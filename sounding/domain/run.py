@@ -59,6 +59,8 @@ class Run(Data):
     """What was asked of that run. `question` holds both questions."""
     inheritance: str = ""
     """The hash of what was taken over from it."""
+    final_state: str = ""
+    """The hash of a copy of the last state, for a run whose checkpoints its caller keeps."""
 
     @property
     def date(self) -> str:

@@ -10,11 +10,13 @@ from langgraph.types import Overwrite
 
 from sounding.domain.brief import Brief
 from sounding.domain.errors import InputError
+from sounding.domain.run import Run
 from sounding.domain.settings import Settings
 from sounding.runtime.runs import confine, in_use, new_run
 from sounding.runtime.session import RunDeps
 from sounding.runtime.state import State
 from sounding.storage.record import find_run, save_run
+from sounding.storage.upgrade import upgrade_state
 
 
 async def start(state: State, config: RunnableConfig) -> dict[str, Any]:
@@ -31,6 +33,10 @@ async def start(state: State, config: RunnableConfig) -> dict[str, Any]:
         if earlier and not is_retry:
             raise InputError(in_use(run.id))
         await save_run(get_store(), run)
+    return initial_state(run)
+
+
+def initial_state(run: Run) -> dict[str, Any]:
     lists = ("journal", "pool", "gaps", "conflicts", "queries", "quotations", "amendments")
     return {
         "run_id": run.id,
@@ -53,7 +59,7 @@ def _question(state: State) -> str:
     """The input's question or, in a chat, the newest message: the state keeps the last run's."""
     question, messages = state.get("question", ""), state.get("messages", [])
     asked = [str(message.text) for message in messages if message.type == "human"]
-    is_old = question == state.get("brief", {}).get("question")
+    is_old = question == upgrade_state(dict(state), {}).get("brief", {}).get("question")
     if asked and (not question or (is_old and messages[-1].type == "human")):
         return asked[-1]
     return question

@@ -30,7 +30,7 @@ from sounding.models.budget import Budget
 from sounding.models.client import Client
 from sounding.models.gateway import Gateway
 from sounding.models.profiles import profile_of
-from sounding.storage.record import Call, Record, find_run
+from sounding.storage.record import AFTER_REPORT, Call, Record, find_run, save_run
 from sounding.tools.library import Library
 
 T = TypeVar("T", bound=BaseModel)
@@ -151,6 +151,12 @@ class Session:
             self._documents[name] = await self.save(document)
         return self._documents[name]
 
+    async def copy_final_state(self, state: Mapping[str, Any]) -> None:
+        """Whoever invokes the graph itself may keep its checkpoints out of the audit's reach."""
+        if not self.supplied.run:
+            key = await self.record.put({k: v for k, v in state.items() if k != "messages"})
+            await save_run(self.record.store, self.run.model_copy(update={"final_state": key}))
+
     @contextmanager
     def calling(self) -> Iterator[None]:
         """A call that ends with the session, so that no branch goes on spending after a stop."""
@@ -222,5 +228,5 @@ async def _open(run_id: str, supplied: RunDeps) -> Session:
         raise SoundingError(f"The store does not hold run {run_id}.")
     await asyncio.to_thread(prompts.load)
     record = Record(store, run_id, replay=supplied.replay)
-    earlier = list((await record.open()).values())
+    earlier = [call for call in (await record.open()).values() if call.path != AFTER_REPORT]
     return await asyncio.to_thread(Session, run, record, earlier, supplied)  # may load prices

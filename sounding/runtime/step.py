@@ -226,7 +226,11 @@ def node(
             collected = await step.close(update.pop("summary", ""))
             for entry in collected["journal"]:
                 entry["step"] = entry["step"] or stage
-            return {**to_jsonable_python(update), **collected, **messages}
+            changes = to_jsonable_python(update)
+            if changes.get("report"):
+                journal = [*state["journal"], *collected["journal"]]
+                await session.copy_final_state({**state, **changes, "journal": journal})
+            return {**changes, **collected, **messages}
 
     run.__name__, run.__doc__ = work.__name__, work.__doc__
     return run

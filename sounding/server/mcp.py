@@ -25,6 +25,9 @@ Paths = Annotated[
     list[str] | None, Field(description="Paths inside the server's folders. Default: all of them.")
 ]
 Web = Annotated[bool | None, Field(description="Search the web, if the server allows it.")]
+Instructions = Annotated[str | None, Field(description="House style and standing orders.")]
+Language = Annotated[str | None, Field(description="The report's language, such as de.")]
+Words = Annotated[int | None, Field(description="The length to aim for.")]
 Wait = Annotated[float, Field(ge=0, le=50, description="Seconds to wait for the run to end.")]
 
 
@@ -46,10 +49,17 @@ def create_server(service: RunService) -> FastMCP[None]:
 
     @server.tool()
     async def start_research(
-        question: str, depth: Depth | None = None, docs: Paths = None, web: Web = None
+        question: str,
+        depth: Depth | None = None,
+        docs: Paths = None,
+        web: Web = None,
+        instructions: Instructions = None,
+        language: Language = None,
+        words: Words = None,
     ) -> dict[str, Any]:
         """Start researching a question. Returns at once with the run's id."""
-        job = await service.start(question, {"depth": depth, "docs": docs, "web": web})
+        style = {"instructions": instructions, "language": language, "words": words}
+        job = await service.start(question, {"depth": depth, "docs": docs, "web": web, **style})
         return await status(job.ticket.run_id)
 
     @server.tool(annotations=_READS)

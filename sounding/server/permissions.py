@@ -15,7 +15,7 @@ from sounding.runtime.session import RunDeps
 SPENDING = ("concurrency", "max_tokens", "max_cost", "max_minutes", "max_searches")
 REQUESTABLE = (
     *("docs", "web", "depth", "interactive", "limits", *SPENDING),
-    *("allow", "exclude", "since", "until"),
+    *("allow", "exclude", "since", "until", "instructions", "language", "words"),
 )
 _MODELS = ("model", "models", "context_window", "reasoning_effort", "price")
 _DEPTHS: tuple[str, ...] = get_args(Depth)

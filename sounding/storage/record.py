@@ -13,10 +13,13 @@ from pydantic import BaseModel, Field
 from sounding.domain.base import FORMAT, Data, digest
 from sounding.domain.errors import BudgetError, CallError, InputError, SoundingError
 from sounding.domain.run import Run
+from sounding.storage.upgrade import upgrade_payload
 
 T = TypeVar("T", bound=BaseModel)
 
 RUNS = ("sounding", "runs")
+AFTER_REPORT = "output"
+"""The path of calls that read the finished report, whose usage therefore leaves them out."""
 _ALL = 2**31 - 1
 """A search is not paged: stores order by time of writing, and ties may change places."""
 
@@ -153,7 +156,7 @@ class Record:
         return await self.put(value.model_dump(mode="json"))
 
     async def load(self, kind: type[T], key: str) -> T:
-        return kind.model_validate(await self.get(key))
+        return kind.model_validate(upgrade_payload(await self.get(key)))
 
     async def once(
         self,

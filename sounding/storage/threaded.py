@@ -29,3 +29,33 @@ class ThreadedSaver(BaseCheckpointSaver[str]):
 class ThreadedStore(BaseStore):
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
         return await asyncio.to_thread(self.batch, ops)
+
+
+class _StoreInThreads(ThreadedStore):
+    def __init__(self, store: BaseStore) -> None:
+        self._store = store
+
+    def batch(self, ops: Iterable[Op]) -> list[Result]:
+        return self._store.batch(ops)
+
+
+async def with_async_store(store: BaseStore) -> BaseStore:
+    """A caller's store, with async methods even if it has only blocking ones."""
+    try:
+        await store.aget(("sounding",), "probe")
+    except NotImplementedError:
+        return _StoreInThreads(store)
+    return store
+
+
+async def with_async_saver(
+    saver: BaseCheckpointSaver[Any], thread: str
+) -> BaseCheckpointSaver[Any]:
+    """A caller's saver or, if it only blocks as SqliteSaver does, a twin on the same connection."""
+    try:
+        await saver.aget_tuple({"configurable": {"thread_id": thread}})
+    except NotImplementedError:
+        twin: Any = object.__new__(type("Threaded", (ThreadedSaver, type(saver)), {}))
+        vars(twin).update(vars(saver))
+        saver = twin
+    return saver

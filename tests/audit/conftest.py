@@ -23,7 +23,7 @@ def original(tmp_path_factory):
             patch.setenv(name, value)
         eventful(model)
         docs = write_corpus(folder / "docs")
-        limits = {"planner_iterations": 4, "editor_rounds": 1}
+        limits = {"planner_iterations": 6, "editor_rounds": 1}
         result = research(QUESTION, docs=[docs], run_id="bridge", out=folder / "out", limits=limits)
     assert result.status == "complete", result
     shutil.rmtree(docs)

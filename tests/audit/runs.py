@@ -2,11 +2,12 @@
 
 import hashlib
 import json
+import re
 import sqlite3
 from contextlib import closing, contextmanager
 
 from sounding.home import home
-from tests.scripted import filled, line, paragraph
+from tests.scripted import line, paragraph
 
 INVENTED = "Penguins paid 987,654 ducats for lanterns."
 ESCAPE = "\x1b]0;owned\x07\x9b2J"
@@ -14,7 +15,7 @@ ESCAPE = "\x1b]0;owned\x07\x9b2J"
 
 def _prepare(call):
     wanted = ["Growth of the traffic"] if call.assignment[0] == "S1.1" else []
-    return {**filled(call.schema), "calculations": wanted}
+    return {**call.default(), "calculations": wanted}
 
 
 def _calculate(call):
@@ -42,15 +43,8 @@ def _direct(call):
 
 
 def _edit(call):
-    attributes, text = call.elements("block")[-1]
-    cites, sentence = _first(text)
-    content = [paragraph(line(sentence, *cites))]
-    return {"patches": [{"block": attributes["id"], "content": content}]}
-
-
-def _first(text):
-    cites, _, rest = text.partition("[fact ")[2].partition("] ")
-    return cites.split(), rest.partition("[fact ")[0].strip()
+    later = re.findall(r"\[(s\d+) fact", call.elements("block")[-1][1])[1:]
+    return {"sentences": [{"sentence": name, "content": []} for name in later], "blocks": []}
 
 
 def eventful(model):

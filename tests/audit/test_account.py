@@ -1,5 +1,6 @@
 import re
 import time
+from pathlib import Path
 
 import pytest
 
@@ -9,7 +10,8 @@ from sounding.api.following import follow_up
 from sounding.home import home, reports_folder
 from tests.audit.runs import INVENTED, database, entries
 from tests.corpus import DOCUMENTS, QUESTION, write_corpus
-from tests.scripted import Response, filled, line, paragraph, plan, task
+from tests.runs import label
+from tests.scripted import Response, action, filled, line, outline, paragraph, plan, task
 
 CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
@@ -27,7 +29,7 @@ def test_the_account_has_every_topic(run, cli, original):
     assert {row["task"] for row in account["gate"]} == {task["id"] for task in account["tasks"]}
     assert account["queries"][0]["query"] == QUESTION
     assert {s["id"] for s in account["sources"] if s["cited"]} == {s.id for s in run.report.sources}
-    assert sum("perspective" in spec for spec in account["specs"]) == 3
+    assert sum(bool(spec["perspective"]) for spec in account["specs"]) == 3
     assert account["findings"][0]["findings"] == ["It omits the ferry."]
     assert account["findings"][1]["rulings"]["F1"]["decision"] == "absorb"
     assert account["rubrics"][0]["rubrics"]["persistent"] == ["It gives figures with their dates."]
@@ -109,7 +111,12 @@ def test_a_researchers_search_and_a_neighbouring_passage_are_traced(model, tmp_p
     filler = "Gulls nest on the old piers each spring and wardens count the eggs. " * 12
     ferry = f"# Boats\n\n{filler}\n\n{'The Skarv ferry sailed hourly until it was scrapped. ' * 14}"
     docs = write_corpus(tmp_path / "docs", {**DOCUMENTS, "ferry.md": ferry.replace("the ", "")})
-    queries = [{"source": "docs", "text": "Skarv ferry"}]
+
+    def look(call):
+        """Search, and then read the source that the search found."""
+        ferry = [a["label"] for a, text in call.elements("source") if "Boats" in text]
+        move = action("read", ferry[0]) if "search docs" in call.user else None
+        return {**call.default(), "actions": [move or action("search", "docs", "Skarv ferry")]}
 
     def write(call):
         label = next(name for name, text in call.passages.items() if "Gulls" in text)
@@ -118,9 +125,9 @@ def test_a_researchers_search_and_a_neighbouring_passage_are_traced(model, tmp_p
         return {**filled(call.schema), "blocks": [said]}
 
     model.script["planner"] = lambda call: plan(stop=True)
-    model.script["researcher_plan"] = lambda call: {**filled(call.schema), "queries": queries}
+    model.script["researcher_plan"] = look
     model.script["researcher"] = write
-    research(QUESTION, docs=[docs], run_id="a", depth="quick")
+    research(QUESTION, docs=[docs], run_id="a", depth="quick", limits={"researcher_rounds": 2})
     (passage,) = cli("audit", "a", "--why", "S1.1-c1", "--json").data["evidence"]
     assert passage["beside"] and "Skarv" not in passage["quote"]
     assert passage["query"]["query"] == "Skarv ferry"
@@ -129,9 +136,72 @@ def test_a_researchers_search_and_a_neighbouring_passage_are_traced(model, tmp_p
     assert "earlier section says the same" in repeated["why"]
 
 
+def test_an_editors_search_is_traced_to_its_directive(model, docs, cli):
+    order = {"kind": "add", "section": "S1.1", "blocks": [], "target": "S1.1"}
+    order |= {"instruction": "Add the roses.", "queries": ["prune climbing roses"]}
+
+    def edit(call):
+        added = [paragraph(line("Prune climbing roses in late winter.", label(call, "Prune")))]
+        patch = {"block": call.elements("block")[0][0]["id"], "place": "after", "content": added}
+        return {"sentences": [], "blocks": [patch]}
+
+    model.script["global_editor"] = lambda call: {"assessment": "", "directives": [order]}
+    model.script["local_editor"] = edit
+    report = research(QUESTION, docs=[docs], run_id="a", depth="quick").report
+    claim = next(claim for _, claim in report.claims() if "roses" in claim.text)
+    text = cli("audit", "a", "--verify", "--why", claim.id).out
+    assert "“prune climbing roses” to docs at edit1/S1.1" in text
+    assert "the Global Editor ordered a change to S1.1; Add the roses." in text
+
+
+def test_a_summary_shows_its_premises(run, cli):
+    claim = run.report.sections[0].claims[0]
+    assert f"Rests on {claim.premises[0]}: " in cli("audit", "bridge", "--why", claim.id).out
+
+
+def test_gaps_that_the_report_does_not_print_are_listed(model, docs, cli):
+    model.script["researcher"] = lambda call: {**call.default(), "unanswered": ["Who paints it?"]}
+    result = research(QUESTION, docs=[docs], run_id="a", depth="quick")
+    assert "paints" not in result.markdown
+    (gap,) = cli("audit", "a", "--json").data["gaps"]
+    assert (gap["what"], gap["printed"]) == ("Who paints it?", False)
+
+
+def test_every_file_that_a_model_saw_is_named(model, docs, cli):
+    (docs / "tolls.csv").write_text("year,toll income\n2022,71\n2023,83\n", "utf-8")
+    (docs / "pets.csv").write_text("name,age\nRex,3\n", "utf-8")
+    asking = {"calculations": ["The sum of the toll income"]}
+    model.script["researcher_plan"] = lambda call: {**call.default(), **asking}
+    research(QUESTION, docs=[docs], run_id="a", depth="quick")
+    files = {Path(f["uri"]).name: f["shown"] for f in cli("audit", "a", "--json").data["files"]}
+    prompts = " ".join(call.prompt for call in model.calls)
+    assert files.keys() >= {file.name for file in docs.iterdir() if file.name in prompts}
+    print(cli("audit", "a").out)
+    assert "table values" in files["tolls.csv"] and files["pets.csv"] == ["name"]
+
+
+def test_a_run_that_cannot_be_retraced_keeps_its_report(model, docs, cli, monkeypatch, tmp_path):
+    model.script["writer"] = lambda call: "not JSON"
+    first = research(QUESTION, docs=[docs], run_id="a", depth="quick")
+    assert first.status == "partial"
+    failed = cli("audit", "a", "--json").data["failed_calls"][0]["failed_attempts"]
+    assert failed[0]["reply"] == "not JSON" and "could not be used" in failed[1]["appended"]
+    model.script.clear()
+    model.calls.clear()
+    with monkeypatch.context() as later_release:
+        later_release.setattr("sounding.nodes.planner._LONGEST_QUERY", 5)
+        for command in ("resume", "replay"):
+            shown = cli(command, "a", "--out", tmp_path / "out")
+            assert shown.out == first.markdown and "cannot be gone through again" in shown.err
+            assert "To retry" not in shown.err
+    assert not model.calls
+    assert resume("a").status == "complete"
+
+
 def test_a_planned_task_shows_the_planners_reason(model, docs, cli):
     roses = {**plan(task("Roses", "prune climbing roses")), "assessment": "Gardens matter."}
     model.script["planner"] = lambda call: roses
+    model.script["spec_writer"] = lambda call: outline("Pruning climbing roses")
 
     def write(call):
         label = next(name for name, text in call.passages.items() if "Prune" in text)

@@ -79,7 +79,7 @@ def test_an_id_in_use_is_refused(file, cli, model, docs, taken):
     [
         (lambda data: data.replace(b"184 metres", b"185 metres"), "checksum"),
         (lambda data: data[: len(data) // 2], "cut short"),
-        (lambda data: data.replace(b'"format": 1', b'"format": 2', 1), "newer Sounding"),
+        (lambda data: data.replace(b'"format": 2', b'"format": 3', 1), "newer Sounding"),
         (lambda data: b"", "not an exported run"),
         (lambda data: b"[1]", "not an exported run"),
         (lambda data: b"\x80\x04\x95 a pickle", "not an exported run"),
@@ -102,11 +102,11 @@ def test_a_large_or_absent_file_is_refused(file, cli, monkeypatch):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda c: c["payloads"].update({c["state"]["spec"]: 1}), "the spec (payload"),
-        (lambda c: c["payloads"].pop(c["state"]["brief"]), "is missing"),
+        (lambda c: c["payloads"].update({digest(c["state"]["spec"]): 1}), "the spec at spec/"),
+        (lambda c: c["payloads"].pop(digest(c["state"]["brief"])), "is missing"),
         (lambda c: c["calls"].popitem(), "missing from the call records"),
         (lambda c: c["state"].update(markdown=ESCAPE), "Markdown differs"),
-        (lambda c: c["state"].update(journal={"lc": 2}), "state.journal"),
+        (lambda c: c["state"].update(journal={"lc": 2}), "journal: "),
         (lambda c: c["run"].update(id="../bridge"), "Invalid run id"),
         (lambda c: c["run"].update(started=c["run"]["started"][:10] + ESCAPE), "timestamp"),
         (lambda c: c["run"]["settings"].update(limits={ESCAPE: 1}), "not a valid"),
@@ -121,12 +121,12 @@ def test_a_fresh_checksum_does_not_get_a_file_through(file, cli, change, message
 
 def test_a_journal_that_doubles_at_each_level_is_read_once(file, cli):
     def nest(contents):
-        key = contents["state"]["journal"][0]
+        key = contents["state"]["journal"][0]["events"]
         for _ in range(2000):
-            steps = {"kind": "steps", "path": "", "cause": "", "data": {"journal": [key, key]}}
+            steps = {"kind": "steps", "path": "", "cause": "", "batches": [key, key]}
             batch = {"events": [steps]}
             contents["payloads"][key := digest(batch)] = batch
-        contents["state"]["journal"].append(key)
+        contents["state"]["journal"].append({"step": "", "summary": "", "events": key})
 
     forge(file, nest)
     assert cli("import", file).code == 0

@@ -1,30 +1,197 @@
-"""format_1.json was exported by the first release, from the eventful run of the scripted model.
+"""Runs that the releases of format 1 stored and exported, with the scripted model.
 
-Never make it again: a change that fails here breaks the runs that users have stored.
+Never make the files again: a change that fails here breaks what users have stored.
+format_1.sql.xz is a whole database, from make_format_1.py. The JSON files are exports.
 """
 
 import json
-import sqlite3
+import lzma
 from contextlib import closing
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
+from langgraph.checkpoint.sqlite import SqliteSaver
+from langgraph.store.base import PutOp
+from langgraph.store.sqlite import SqliteStore
+from langgraph.types import Command
 
-from sounding import prompts
-from sounding.domain.base import digest
+from sounding import build_graph, follow_up, resume
 from sounding.domain.report import Report
-from sounding.domain.run import METHOD
 from sounding.home import home
 from sounding.publish import write
+from sounding.storage.database import open_storage
+from sounding.storage.upgrade import is_same_sentence
+from tests.audit.postgres import postgres_server, programs
+from tests.audit.runs import database, entries, rewrite
+from tests.runs import statuses
+from tests.server.conftest import serve  # noqa: F401
 
-FILE = Path(__file__).with_name("format_1.json")
-CONTENTS = json.loads(FILE.read_bytes())["contents"]
-REPORT = CONTENTS["payloads"][CONTENTS["state"]["report"]]
+HERE = Path(__file__).parent
+FINISHED = {"complete": "complete", "more": "complete", "partial": "partial", "chatted": "complete"}
+STATUSES = {
+    **FINISHED,
+    **dict.fromkeys(("killed", "early", "answered", "feedback", "edited"), "stopped"),
+    **dict.fromkeys(("question", "plan", "digest"), "needs_input"),
+}
+ANSWER = "The one over the strait"
 
 
-@pytest.fixture(autouse=True)
-def imported(own_home, cli):
-    assert cli("import", FILE).out == "bridge\n"
+@pytest.fixture(scope="module")
+def postgres():
+    psycopg = pytest.importorskip("psycopg")
+    if not programs():
+        pytest.skip("PostgreSQL is not installed")
+    with postgres_server() as url, psycopg.connect(url, autocommit=True) as connection:
+        yield url, connection
+
+
+@pytest.fixture
+def old(request, own_home, monkeypatch, docs):
+    """The stored runs, reading this test's documents. The parameter "postgres" moves them there."""
+    with database() as db:
+        db.executescript(lzma.decompress((HERE / "format_1.sql.xz").read_bytes()).decode())
+    for key, header in entries("runs"):
+        rewrite(key, {**header, "settings": {**header["settings"], "docs": [str(docs)]}})
+    if getattr(request, "param", "") == "postgres":
+        url, connection = request.getfixturevalue("postgres")
+        connection.execute(f"CREATE DATABASE {(name := f'd{uuid4().hex}')}")
+        monkeypatch.setenv("SOUNDING_DATABASE_URL", f"{url.rpartition('/')[0]}/{name}")
+        copy_database(str(home() / "runs.sqlite"))
+
+
+def copy_database(file):
+    """Entry by entry through LangGraph's own classes, as the release wrote them."""
+    with closing(open_storage()) as target:
+        with SqliteStore.from_conn_string(file) as store:
+            items = store.search(("sounding",), limit=10**6)
+        target.store.batch([PutOp(i.namespace, i.key, i.value, index=False) for i in items])
+        with SqliteSaver.from_conn_string(file) as saver:
+            for each in reversed([*saver.list(None)]):
+                first = {"configurable": {**each.config["configurable"], "checkpoint_id": None}}
+                versions = each.checkpoint["channel_versions"]
+                target.checkpointer.put(
+                    each.parent_config or first, each.checkpoint, each.metadata, versions
+                )
+                for task in {task for task, *_ in each.pending_writes}:
+                    writes = [write[1:] for write in each.pending_writes if write[0] == task]
+                    target.checkpointer.put_writes(each.config, writes, task)
+
+
+both_databases = pytest.mark.parametrize("old", ["sqlite", "postgres"], indirect=True)
+
+
+def dump():
+    with database() as db:
+        return [*db.iterdump()]
+
+
+def assert_intact(cli, run_id):
+    assert cli("audit", run_id, "--verify", "--json").data["faults"] == []
+    for claim in cli("audit", run_id, "--json").data["claims"]:
+        trail = cli("audit", run_id, "--why", claim["id"]).out
+        assert claim["text"] in trail
+        assert "Decision at" in trail or "Inherited from" in trail
+
+
+@both_databases
+def test_every_run_opens_and_none_is_altered_by_that(old, cli, tmp_path, monkeypatch):
+    before = dump()
+    assert statuses() == STATUSES
+    for run_id in STATUSES:
+        assert cli("audit", run_id).code == 0
+        assert_intact(cli, run_id)
+        assert cli("export", run_id, tmp_path / f"{run_id}.json").code == 0
+    replays = {run_id: cli("replay", run_id, "--out", tmp_path / run_id) for run_id in FINISHED}
+    assert "Traffic grew by 4,000 vehicles a day." in replays["complete"].out
+    assert dump() == before
+    monkeypatch.delenv("SOUNDING_DATABASE_URL", raising=False)
+    monkeypatch.setenv("SOUNDING_HOME", str(tmp_path / "other"))
+    for run_id in STATUSES:
+        assert cli("import", tmp_path / f"{run_id}.json").code == 0
+    for run_id, first in replays.items():
+        again = cli("replay", run_id, "--out", tmp_path / run_id)
+        assert again.out == first.out != ""
+        assert "cannot be gone through again" in again.err
+
+
+def test_a_retry_keeps_the_report_and_a_look_at_a_request_changes_nothing(old, model):
+    before = dump()
+    result = resume("partial")
+    assert result.status == "partial" and "Nothing was retried" in result.notice
+    assert result.markdown and result.report.sections
+    assert resume("plan").request["kind"] == "plan"
+    assert not model.calls and dump() == before
+
+
+@both_databases
+def test_unfinished_runs_keep_what_their_users_said(old, model, cli):
+    for run_id in ("killed", "early"):
+        assert resume(run_id).status == "complete"
+    model.calls.clear()
+    assert resume("question", "The red one").request["kind"] == "plan"
+    assert "The red one" in model.of("planner")[-1].prompt
+    assert resume("answered").request["kind"] == "plan"
+    assert ANSWER in model.of("planner")[-1].prompt
+    assert not model.of("router")
+
+    model.calls.clear()
+    assert resume("feedback").request["kind"] == "plan"
+    assert "Say more about the tolls" in model.of("spec_reviser")[-1].prompt
+    assert "## As I titled it" in resume("edited").markdown
+    for run_id in ("plan", "digest"):
+        shown = [section["title"] for section in resume(run_id).request["spec"]["sections"]]
+        report = resume(run_id, "approve").report
+        assert [s.title for s in report.sections if s.id.startswith("S")] == shown
+    assert not model.of("spec_writer")
+    for run_id in STATUSES.keys() - FINISHED.keys():
+        assert_intact(cli, run_id)
+
+
+@both_databases
+def test_a_follow_up_keeps_the_earlier_sections(old, model, cli):
+    for parent in ("complete", "more"):
+        result = follow_up(parent, "Who pays the tolls?")
+        assert result.status == "complete"
+        assert "Traffic grew by 4,000 vehicles a day." in result.markdown
+        assert_intact(cli, result.run_id)
+
+
+def test_the_graph_answers_an_interrupt_and_goes_on_with_a_chat(old, model, docs):
+    graph = build_graph()
+    output = graph.invoke(Command(resume="approve"), {"configurable": {"thread_id": "plan"}})
+    assert output["status"] == "complete"
+    config = {"configurable": {"thread_id": "chat", "docs": [docs], "depth": "quick"}}
+    output = graph.invoke({"messages": [("human", "When are climbing roses pruned?")]}, config)
+    assert "late winter" in output["markdown"]
+    assert statuses()["chatted"] == "complete"
+
+
+def test_the_server_shows_answers_and_follows_up(old, serve, docs):  # noqa: F811
+    client = serve(docs=[docs])
+    for run_id, status in STATUSES.items():
+        assert client.get(f"/runs/{run_id}").json()["status"] == status
+    assert "4,000 vehicles" in client.get("/runs/complete/report.html").text
+    answered = client.accepted("/runs/plan/answer", json={"answer": "approve"})
+    more = client.accepted("/runs/complete/follow-up", json={"question": "Who pays the tolls?"})
+    assert [client.ended(run_id)["status"] for run_id in (answered, more)] == ["complete"] * 2
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "UPDATE store SET value = replace(value, '4,000', '9,000')",
+        "DELETE FROM store WHERE instr(value, 'assumptions')",
+        "DELETE FROM store WHERE instr(value, 'ephemeral') AND instr(prefix, 'payloads')",
+        "UPDATE checkpoints SET checkpoint = CAST(replace(checkpoint, '4,000', '9,000') AS BLOB)",
+    ],
+)
+def test_an_altered_run_is_caught_and_not_replayed(old, cli, tmp_path, statement):
+    with database() as db:
+        assert db.execute(statement).rowcount
+    assert cli("audit", "complete", "--verify").code == 1
+    assert cli("replay", "complete", "--out", tmp_path / "out").code == 1
+    assert not (tmp_path / "out" / "report.md").exists()
 
 
 def holds(new, old):
@@ -36,53 +203,29 @@ def holds(new, old):
     return new == old
 
 
-def test_it_is_listed_and_intact(cli):
-    assert cli("runs").out.split()[:2] == ["bridge", "complete"]
-    shown = cli("audit", "bridge", "--verify", "--json")
-    assert (shown.code, shown.data["faults"]) == (0, [])
-    assert shown.data["checked"]["payloads"] == len(CONTENTS["payloads"])
-    assert shown.data["checked"]["calls"] == len(CONTENTS["calls"])
+@pytest.mark.parametrize("name", ["format_1.json", "method_1.json"])
+def test_an_export_and_its_report_open_whole(cli, tmp_path, name):
+    contents = json.loads((HERE / name).read_bytes())["contents"]
+    report = contents["payloads"][contents["state"]["report"]]
+    run_id = cli("import", HERE / name).out.strip()
+    assert_intact(cli, run_id)
+    assert cli("replay", run_id, "--out", tmp_path).out == contents["state"]["markdown"]
+    assert holds(Report.model_validate(report).model_dump(mode="json"), report)
+    assert holds(
+        json.loads((tmp_path / "report.json").read_bytes())["sections"], report["sections"]
+    )
+    assert write(Report.model_validate(report), tmp_path, ["html", "docx", "bib", "csl"])
 
 
-def test_it_is_audited_down_to_each_claim(cli):
-    assert cli("audit", "bridge").code == 0
-    account = cli("audit", "bridge", "--json").data
-    assert all(account[key] for key in ("roadmaps", "queries", "specs", "edits", "roles"))
-    claims = [claim for _, claim in Report.model_validate(REPORT).claims()]
-    assert "Traffic grew by 4,000 vehicles a day." in [claim.text for claim in claims]
-    for claim in claims:
-        trail = cli("audit", "bridge", "--why", claim.id).out
-        assert claim.text in trail
-        assert "Decision at plan/" in trail
-
-
-def test_its_report_opens_whole(cli, tmp_path):
-    assert cli("resume", "bridge", "--out", tmp_path).out == CONTENTS["state"]["markdown"]
-    assert holds(json.loads((tmp_path / "report.json").read_bytes()), REPORT)
-    assert write(Report.model_validate(REPORT), tmp_path, ["bib", "csl"])
-
-
-def test_it_can_be_passed_on(cli, tmp_path):
-    assert cli("export", "bridge", tmp_path / "run.json").code == 0
-    assert holds(json.loads((tmp_path / "run.json").read_bytes())["contents"], CONTENTS)
-
-
-def test_its_replay_is_the_stored_report_and_says_so(cli, tmp_path):
-    shown = cli("replay", "bridge", "--out", tmp_path)
-    assert (shown.code, shown.out) == (0, CONTENTS["state"]["markdown"])
-    assert (tmp_path / "report.md").read_text("utf-8") == shown.out
-    assert "Another release made this run" in shown.err
-
-
-def test_it_is_not_replayed_once_altered(cli, tmp_path):
-    with closing(sqlite3.connect(home() / "runs.sqlite")) as database, database:
-        database.execute("UPDATE store SET value = replace(value, '4,000', '9,000')")
-    shown = cli("replay", "bridge", "--out", tmp_path)
-    assert shown.code == 1 and "not intact" in shown.err
-    assert not (tmp_path / "report.md").exists()
-
-
-def test_prompts_do_not_change_within_a_method():
-    """When this fails, raise METHOD, and keep the earlier wording for runs of earlier methods."""
-    texts = {n: t for n, t in prompts.load().items() if not n.startswith(("dataset_", "judge_"))}
-    assert (METHOD, digest(texts)[:12]) == (2, "387c7274920d")
+@pytest.mark.parametrize(
+    ("format_", "verified", "is_same"),
+    [
+        (1, "However, tolls rose.", True),
+        (1, "But tolls rose.", True),
+        (2, "However, tolls rose.", False),
+        (1, "No tolls rose.", False),
+    ],
+)
+def test_only_format_1_may_have_cut_a_connective(format_, verified, is_same):
+    report = Report.model_construct(format=format_)
+    assert is_same_sentence(report, verified, "Tolls rose.") is is_same

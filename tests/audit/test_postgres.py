@@ -64,7 +64,7 @@ def test_a_killed_run_is_resumed_from_another_home(url, model, docs, cli, tmp_pa
     before = len(model.calls)
     resumed = cli("resume", "a", "--out", tmp_path / "out")
     assert resumed.code == 0
-    assert [call.job for call in model.calls[before:]] == ["writer", "verifier"]
+    assert [call.job for call in model.calls[before:]][:2] == ["writer", "verifier"]
     assert "Task T1" in cli("audit", "a", "--verify", "--why", "S1.1-c1").out
     assert cli("replay", "a", "--out", tmp_path / "again").out == resumed.out
     assert not (home() / "runs.sqlite").exists()

@@ -2,7 +2,6 @@
 
 import json
 import random
-import re
 
 import pytest
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
@@ -11,7 +10,6 @@ from sounding.domain.base import digest
 from sounding.publish import to_markdown
 from tests.audit.runs import database, entries, rewrite
 
-FOLDED = r'\{"events": \[\{"kind": "steps", [^{}]*\{[^{}]*\}\}\]\}$'
 TOP = "FROM checkpoints WHERE checkpoint_ns = '' ORDER BY checkpoint_id DESC"
 
 
@@ -82,7 +80,7 @@ def test_a_release_that_renders_otherwise_finds_the_run_intact(run, cli, monkeyp
         ("payloads", "184 metres", "185 metres", "construction.md (payload"),
         ("payloads", "Keep only the opening", "Keep it all", "the reply to the global_editor"),
         ("payloads", "approved", "rejected", "a batch of events"),
-        ("payloads", "A scripted report", "A better report", "the report (payload"),
+        ("payloads", "A scripted report", "A better report", "was altered"),
         ("payloads", "{", "[", "not JSON"),
         ("calls", 'input_tokens\\": ', 'input_tokens\\": 1', "usage differs"),
         ("calls", 'elapsed\\": ', 'elapsed\\": 1', "checksum"),
@@ -104,9 +102,7 @@ def test_one_changed_character_or_one_lost_row_anywhere_in_the_store(run, cli):
     chance = random.Random(1)
     with database() as db:
         rows = db.execute("SELECT prefix, key, value FROM store ORDER BY prefix, key").fetchall()
-    # A journal folded for a branch only repeats the state's, and nothing else names it.
-    folded = {k for k, v in entries("payloads") if re.match(FOLDED, json.dumps(v))}
-    for prefix, key, value in chance.sample([row for row in rows if row[1] not in folded], 15):
+    for prefix, key, value in chance.sample(rows, 15):
         at = chance.choice([n for n, byte in enumerate(value) if chr(byte).isalnum()])
         changed = value[:at] + (b"7" if value[at] != ord("7") else b"8") + value[at + 1 :]
         for new in [(prefix, changed), ("lost", value), (prefix, value)]:
@@ -141,7 +137,8 @@ def test_a_call_record_with_a_fresh_checksum(faults, field, named):
         (lambda s: s.update(status="partial"), "status differs"),
         (lambda s: s.update(report=""), "names no report"),
         (lambda s: s.update(report=s["brief"]), "cannot be checked"),
-        (lambda s: s.update(title="Another"), "title differs"),
+        (lambda s: s["report"].update(title="Another"), "that which was published"),
+        (lambda s: s["spec"]["sections"].pop(), "spec differs"),
         (lambda s: s["journal"].pop(3), "journal does not continue"),
         (lambda s: s["journal"].reverse(), "journal does not continue"),
         (lambda s: s["journal"].clear(), "is not what the journal holds"),
@@ -165,8 +162,8 @@ def test_the_last_steps_own_copy_of_the_report(faults, channel):
 
 
 def test_an_earlier_checkpoint(faults):
-    change_state(lambda state: state.update(roadmap="0" * 64), back=9)
-    assert "the roadmap (payload 000000000000) is missing" in faults()
+    change_state(lambda state: state["journal"][0].update(summary="Other"), back=9)
+    assert "journal does not continue" in faults()
 
 
 @pytest.mark.parametrize(
@@ -203,6 +200,7 @@ def test_a_source_altered_with_all_its_hashes_no_longer_holds_its_quotes(faults)
     ],
 )
 def test_a_report_altered_with_all_its_hashes(faults, old, new, named):
-    key, report = payload(lambda v: "run_id" in v and "gaps" in v)
-    rehash(key, json.loads(json.dumps(report).replace(old, new)))
+    key, report = payload(lambda v: "run_id" in v and "context" in v)
+    rehash(key, altered := json.loads(json.dumps(report).replace(old, new)))
+    change_state(lambda state: state.update(report=altered))
     assert named in faults()

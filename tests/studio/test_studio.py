@@ -9,8 +9,10 @@ from pathlib import Path
 import pytest
 from langgraph_sdk import get_sync_client
 
+from sounding.cli.main import main
 from sounding.domain.settings import Settings
 from tests.corpus import QUESTION
+from tests.runs import statuses
 from tests.scripted import scripted_model
 from tests.server.processes import free_port, served
 
@@ -36,7 +38,7 @@ def studio(tmp_path_factory):
             "LANGGRAPH_NO_VERSION_CHECK": "true",
         }
         with served(command, f"{url}/ok", folder / "log", cwd=folder, env=env):
-            yield get_sync_client(url=url, api_key=None), model
+            yield get_sync_client(url=url, api_key=None), model, folder / "home"
 
 
 @pytest.fixture
@@ -60,7 +62,7 @@ def test_input_output_and_settings_are_typed_and_described(client):
     schemas = client.assistants.get_schemas(assistant["assistant_id"])
     expected = {
         "input_schema": {"question", "messages"},
-        "output_schema": {"run_id", "status", "markdown", "request", "messages"},
+        "output_schema": {"run_id", "status", "markdown", "report", "request", "messages"},
         "context_schema": set(Settings.model_fields),
     }
     for name, fields in expected.items():
@@ -79,7 +81,9 @@ def test_every_node_and_the_search_agent_are_drawn(client):
     assert {edge["source"] for edge in plain["edges"]} == names - {"__end__"}
     opened = client.assistants.get_graph(assistant["assistant_id"], xray=True)
     inside = {node["id"].partition(":")[0] for node in opened["nodes"] if ":" in node["id"]}
-    assert inside == {"search", "spec_writer", "spec_critic", "researcher"}
+    assert inside == {"search", "spec_critic", "researcher"}
+    drawn = {node["id"] for node in opened["nodes"]}
+    assert {f"researcher:{name}" for name in ("recall", "browse", "write", "verify")} <= drawn
 
 
 def test_a_streamed_run_has_a_history_that_can_be_forked(client, thread, quick):
@@ -97,11 +101,38 @@ def test_a_streamed_run_has_a_history_that_can_be_forked(client, thread, quick):
     updates = {name: u for p in parts if p.event == "updates" for name, u in p.data.items()}
     assert updates["publish"]["status"] == "complete"
     assert any("184 metres" in p.data.get("text", "") for p in parts if "custom" in p.event)
+    assert {"search T1", "search T2"} <= updates.keys()
     history = client.threads.get_history(thread, limit=100)
     [before] = [state for state in history if state["next"] == ["writer"]]
+    values = before["values"]
+    assert values["question"] == values["brief"]["question"] == QUESTION
+    assert values["roadmap"]["tasks"]["T1"]["state"] == "done"
+    assert values["spec"]["sections"][0]["title"] and values["rubrics"]["persistent"]
+    assert "184 metres" in json.dumps(values["sections"])
+    assert values["verdicts"]["S1.1-c1"]["verdict"] == "supported"
     forked = client.runs.wait(thread, "sounding", input=None, checkpoint=before["checkpoint"])
     assert forked["markdown"] == updates["publish"]["markdown"]
     assert len(client.threads.get_history(thread, limit=100)) > len(history)
+
+
+def test_the_outline_is_edited_in_a_fork_and_the_command_line_opens_the_run(
+    studio, client, thread, quick, monkeypatch, tmp_path
+):
+    first = client.runs.wait(thread, "sounding", input={"question": QUESTION}, context=quick)
+    history = client.threads.get_history(thread, limit=100)
+    [before] = [state for state in history if state["next"] == ["rubrics"]]
+    spec = {"sections": before["values"]["spec"]["sections"][1:]}
+    spec["sections"][0]["title"] = "The bridge as I titled it"
+    fork = client.threads.update_state(thread, {"spec": spec}, checkpoint=before["checkpoint"])
+    forked = client.runs.wait(thread, "sounding", input=None, checkpoint=fork["checkpoint"])
+    assert "## The bridge as I titled it" in forked["markdown"]
+    assert len(forked["report"]["sections"]) == len(first["report"]["sections"]) - 1
+
+    monkeypatch.setenv("SOUNDING_HOME", str(studio[2]))
+    assert statuses()[run_id := forked["run_id"]] == "complete"
+    assert main(["audit", run_id, "--verify", "--why", "S1.1-c1"]) == 0
+    assert main(["replay", run_id, "--out", str(tmp_path / "out")]) == 0
+    assert (tmp_path / "out" / "report.md").read_text("utf-8") == forked["markdown"]
 
 
 def test_both_interrupts_are_answered_and_a_fork_may_answer_otherwise(

@@ -70,7 +70,7 @@ def list_files(record: RunRecord) -> list[dict[str, Any]]:
                 shown.setdefault(source.uri, set()).add("passages")
     brief = record.state.get("brief", {})
     for call in record.calls.values():
-        reply = record.payloads.get(call.reply) or {}
+        reply = record.reply_to(call)
         if call.actor == "tables":
             for uri in brief.get("tables", ()):
                 shown.setdefault(uri, set()).add("name")

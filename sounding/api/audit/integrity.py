@@ -1,5 +1,6 @@
 """Rechecking a record: every hash, every span, and each part against the others."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
@@ -14,6 +15,8 @@ from sounding.domain.events import BriefWritten, CallMade, ClaimJudged, Evidence
 from sounding.domain.evidence import Evidence, Source
 from sounding.models.budget import usage_of
 from sounding.runtime.state import read_sections
+from sounding.storage.record import AFTER_REPORT
+from sounding.storage.upgrade import is_same_sentence
 
 
 class Verification(Data):
@@ -180,7 +183,8 @@ def _last_working(record: RunRecord) -> Mapping[str, Any]:
 def _report(record: RunRecord) -> Iterator[str]:
     if not (report := record.report):
         return
-    if report.usage != usage_of(call.spent for call in record.calls.values()):
+    calls = [call for call in record.calls.values() if call.path != AFTER_REPORT]
+    if report.usage != usage_of(call.spent for call in calls):
         yield "the report's usage differs from the sum of the call records"
     pool = record.pool
     for cited in report.evidence:
@@ -197,14 +201,19 @@ def _report(record: RunRecord) -> Iterator[str]:
             yield f"the report's source {source.uri} is not what the journal holds"
     sections = read_sections(record.state).values()
     verified = {claim for section in sections for claim in section.claims if claim.checked}
-    judged = {(e.claim, e.text, e.verdict, e.evidence) for e in record.of(ClaimJudged)}
-    judged_ids = {id_ for id_, *_ in judged}
+    verdicts: dict[str, list[ClaimJudged]] = defaultdict(list)
+    for event in record.of(ClaimJudged):
+        verdicts[event.claim].append(event)
     listed = {cited.id for cited in report.evidence}
     for _, claim in report.claims():
         if claim not in verified:
             yield f"the report's claim {claim.id} is not in any verified section"
         if not claim.evidence or not listed.issuperset(claim.evidence):
             yield f"the report lacks the evidence of claim {claim.id}"
-        needs_verdict = claim.kind != "quote" or claim.id in judged_ids
-        if needs_verdict and (claim.id, claim.text, claim.verdict, claim.evidence) not in judged:
+        is_passed = any(
+            (each.verdict, each.evidence) == (claim.verdict, claim.evidence)
+            and is_same_sentence(report, each.text, claim.text)
+            for each in verdicts[claim.id]
+        )
+        if not is_passed and (claim.kind != "quote" or verdicts[claim.id]):
             yield f"the report's claim {claim.id} is not what the Verifier passed"

@@ -23,6 +23,7 @@ from sounding.domain.events import (
 from sounding.domain.report import Report
 from sounding.domain.run import Run
 from sounding.runtime.state import JournalEntry
+from sounding.storage import upgrade
 from sounding.storage.database import Storage
 from sounding.storage.record import RUNS, Call, items, namespace, unwrap, wrap
 
@@ -43,6 +44,8 @@ class RunRecord:
     """Journal entries of the branches that finished after the last checkpoint."""
     earlier: list[dict[str, Any]] = field(default_factory=list)
     """The states that led to `state`, newest first."""
+    named: dict[str, str] = field(default_factory=dict)
+    """The payloads that the stored states name, and what each stands for."""
     damage: list[str] = field(default_factory=list)
     """What was found altered while reading."""
 
@@ -81,7 +84,17 @@ class RunRecord:
         return Report.model_validate(self.state["report"]) if self.state.get("report") else None
 
     def load(self, kind: type[T], key: str) -> T:
-        return kind.model_validate(self.payloads[key])
+        return kind.model_validate(upgrade.upgrade_payload(self.payloads[key]))
+
+    def reply_to(self, call: Call) -> Any:
+        request, reply = self.payloads.get(call.request), self.payloads.get(call.reply, {})
+        return upgrade.upgrade_reply(call.actor, request, reply)
+
+    def upgrade_states(self) -> None:
+        states = [self.state, *self.earlier]
+        self.named = dict(pair for state in states for pair in upgrade.state_references(state))
+        self.state, *self.earlier = (upgrade.upgrade_state(s, self.payloads) for s in states)
+        self.pending = upgrade.upgrade_journal(self.pending)
 
 
 @contextmanager
@@ -113,6 +126,12 @@ async def read(storage: Storage, run_id: str) -> RunRecord:
         except ValueError:
             record.damage.append(f"call {key[:12]} is not a call record")
     record.payloads = await _entries(storage, record, run_id, "payloads")
+    record.state = record.state or record.payloads.get(record.run.final_state, {})
+    try:
+        record.upgrade_states()
+    except MALFORMED:
+        record.state, record.earlier = {}, []
+        record.damage.append("a checkpoint cannot be decoded")
     return record
 
 
@@ -129,6 +148,9 @@ async def _read_checkpoints(storage: Storage, record: RunRecord) -> None:
         if not parent or parent.checkpoint["id"] in seen:
             record.damage.append(f"the checkpoint before {at.checkpoint['id']} is missing")
             return
+        states = (each.checkpoint["channel_values"] for each in (at, parent))
+        if len(set(map(upgrade.is_format_1, states))) > 1:
+            return  # an upgrade began the journal anew
         if not _is_as_written(at.checkpoint["channel_values"], parent):
             record.damage.append("the report that the last step wrote differs from the state's")
         at = parent

@@ -13,6 +13,8 @@ def references(record: RunRecord) -> Iterator[tuple[str, str]]:
 
 def _named(record: RunRecord) -> Iterator[tuple[str, str]]:
     yield record.run.inheritance, f"what was inherited from run {record.run.parent}"
+    yield record.run.final_state, "the copy of the last state"
+    yield from record.named.items()
     for entry in record.journal:
         yield entry["events"], "a batch of events"
     for event in record.events:
@@ -37,7 +39,7 @@ def _named(record: RunRecord) -> Iterator[tuple[str, str]]:
         for attempt in call.attempts:
             yield attempt.prompt, f"a prompt sent by {name}"
             yield attempt.reply, f"a raw reply to {name}"
-        if isinstance(reply := record.payloads.get(call.reply), dict):
+        if isinstance(reply := record.reply_to(call), dict):
             keys = [match["document"] for match in reply.get("matches", ())]
             keys += reply.get("documents", ())
             yield from ((key, f"a document returned by {name}") for key in keys)
