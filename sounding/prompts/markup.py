@@ -3,7 +3,7 @@
 import re
 
 _OWN_TAG = re.compile(
-    r"<(?=/?(?:passage|finding|claim|row|below|block|section|source|table|outline|question|task)\b)",
+    r"<(?=/?(?:passage|finding|claim|row|below|block|section|sources|table|outline|question|task)\b)",
     re.IGNORECASE,
 )
 

@@ -11,8 +11,9 @@ from sounding.domain.errors import CallError
 from sounding.domain.events import RetrievedEvidence
 from sounding.domain.text import count_words, squeeze
 from sounding.models.window import TruncatableList
-from sounding.prompts.markup import tag
-from sounding.researching.passages import distinct, origin, ranked, searchable, within
+from sounding.prompts.markup import fenced
+from sounding.researching import views
+from sounding.researching.passages import distinct, ranked, searchable, within
 from sounding.researching.queries import run_query
 from sounding.researching.retrieval import all_passages, best, by_source
 from sounding.researching.search import SearchJob, search
@@ -20,11 +21,11 @@ from sounding.runtime.step import Step
 from sounding.tools.library import LINKS
 from sounding.tools.ranking import bm25
 
-_LISTED = 40
+_LISTED = 24
 _WITH_CONTENTS = 4
 _HEADINGS = 16
 _HEADINGS_IF_OPENED = 60
-_LINKS = 10
+_LINKS = 8
 _READ_TOKENS = 1700
 """The most that one read gives. Of a longer text, it gives the passages nearest to the words."""
 _HITS = 4
@@ -75,25 +76,26 @@ async def catalogue(
     room = _WITH_CONTENTS
     for number, found in enumerate(list(sources.values())[:_LISTED], 1):
         source, parts = found.source, await all_passages(step, found)
-        label, lines = f"D{number}", [found.source.title]
+        label = f"D{number}"
         targets[label] = Action(do="read", target=found.evidence.id, shown=source.title)
         words = sum(count_words(part.evidence.quote) for part in parts)
+        lines = [f"{label} {views.source(source)}, {words} words"]
         is_opened = source.id in opened
         if (is_opened or room) and len(within(parts, _READ_TOKENS)) < len(parts):
-            room -= bool(room)
             most = _HEADINGS_IF_OPENED if is_opened else _HEADINGS
-            for n, heading in enumerate(await asyncio.to_thread(_contents, parts, topic, most), 1):
+            contents = await asyncio.to_thread(_contents, parts, topic, most)
+            room -= bool(room and contents)
+            for n, heading in enumerate(contents, 1):
                 name = heading.rpartition(" > ")[2]
-                lines.append(f"{label}.{n} {name[:70]}")
+                lines.append(f"  {label}.{n} {squeeze(name)[:70]}")
                 update = {"heading": heading, "shown": f"{source.title}: {name}"}
                 targets[f"{label}.{n}"] = targets[label].model_copy(update=update)
-        about = {"origin": origin(source), "status": source.status, "words": str(words)}
-        items.append(tag("source", "\n".join(lines), label=label, **about))
+        items.append(fenced("\n".join(lines)) + "\n")
     known = {found.source.uri for found in pool.values()}
     links = [pair for pair in await _links(step, evidence) if pair[0] not in known][:_LINKS]
     for number, (url, text) in enumerate(links, 1):
         targets[f"L{number}"] = Action(do="follow", target=url, shown=text)
-    listed = (tag("source", text, label=f"L{n}") for n, (_, text) in enumerate(links, 1))
+    listed = (fenced(f"L{n} {text}\n") for n, (_, text) in enumerate(links, 1))
     return Catalogue(TruncatableList(items), TruncatableList(listed), targets)
 
 
@@ -117,7 +119,7 @@ async def _links(step: Step, evidence: Sequence[RetrievedEvidence]) -> list[tupl
         for link in inside:
             url, text = link.url.partition("#")[0], squeeze(document.text[link.start : link.end])
             if any(map(str.isalpha, text)) and not step.brief.policy.refusal(url):
-                links.setdefault(url, f"{text[:80]} (from {found.source.title})")
+                links.setdefault(url, text[:80])
     return list(links.items())
 
 

@@ -58,9 +58,29 @@ async def retrieve(
     every, index = await step.session.shared(key, build)
 
     def choose() -> list[RetrievedEvidence]:
-        return interleave(best(every, index.scores(query), per_query) for query in queries)
+        scores = [index.scores(query) for query in queries]
+        weights = _source_weights(every, scores)
+        weighted = (
+            [s * weights[f.source.id] for f, s in zip(every, each, strict=True)] for each in scores
+        )
+        return interleave(best(every, each, per_query) for each in weighted)
 
     return await asyncio.to_thread(choose)
+
+
+def _source_weights(
+    evidence: Sequence[RetrievedEvidence], scores: Sequence[Sequence[float]]
+) -> dict[str, float]:
+    """From ½ to 1, by how well a source answers all the queries. A lone match is often chance."""
+    totals = dict.fromkeys((each.source.id for each in evidence), 0.0)
+    for row in scores:
+        top, highest = max(row, default=0) or 1, dict.fromkeys(totals, 0.0)
+        for each, score in zip(evidence, row, strict=True):
+            highest[each.source.id] = max(highest[each.source.id], score / top)
+        for id_, share in highest.items():
+            totals[id_] += share**2
+    most = max(totals.values(), default=0) or 1
+    return {id_: (1 + total / most) / 2 for id_, total in totals.items()}
 
 
 def best(

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 
 from sounding.domain.events import RetrievedEvidence
+from sounding.domain.evidence import Source
 from sounding.domain.report import Block, Section, Sentence
 from sounding.domain.roadmap import Roadmap, Task
 from sounding.domain.sanitize import with_markup
 from sounding.domain.spec import Spec, Unit
+from sounding.domain.text import squeeze
 from sounding.models.window import Placed, TruncatableList
-from sounding.prompts.markup import tag
+from sounding.prompts.markup import fenced, tag
 from sounding.researching.passages import origin
 
 Shown = Callable[[Sentence], str]
@@ -32,13 +34,14 @@ def tasks(roadmap: Roadmap, without: Collection[str] = ()) -> TruncatableList:
     return TruncatableList(reversed([Placed.at(n, task(each)) for n, each in enumerate(shown)]))
 
 
+def source(each: Source) -> str:
+    about = "; ".join(filter(None, [origin(each), each.status, each.published]))
+    return fenced(squeeze(f"{each.title} ({about})"))
+
+
 def sources(evidence: Iterable[RetrievedEvidence]) -> TruncatableList:
     """A line for each source that the evidence comes from."""
-    found = list({each.source.id: each.source for each in evidence}.values())[-_MOST_SOURCES:]
-    return TruncatableList(
-        tag("source", s.title, origin=origin(s), status=s.status, published=s.published)
-        for s in found
-    )
+    return lines(list(dict.fromkeys(source(each.source) for each in evidence))[-_MOST_SOURCES:])
 
 
 def unit(each: Unit, *, brief: bool = False) -> str:
