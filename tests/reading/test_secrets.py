@@ -54,6 +54,7 @@ def test_a_secret_is_withheld_and_the_rest_stays(line, secret):
         f"https://docs.example.org/d/ab_{noise(44)}/edit",
         "password: the word that a user types, which is checked.",
         "password = getpass.getpass()",
+        "ZipFile.read(name, pwd=None)¶",
         "PASSWORD=${DB_PASSWORD}",
         "api_key='your-api-key'",
         "The password is stored as a hash. The next token: NAME",

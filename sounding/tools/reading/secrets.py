@@ -119,7 +119,7 @@ def _find_assigned(text: str) -> Iterator[Span]:
             continue
         start, end = match.span(match.lastgroup)
         if is_bare := match.lastgroup == "bare":
-            end = start + len(text[start:end].rstrip(".,;\"'`)"))
+            end = start + len(text[start:end].rstrip(".,;\"'`)¶:"))
         value = text[start:end]
         if _PLACEHOLDER.fullmatch(value) or (is_bare and _CODE.fullmatch(match["bare"])):
             continue
