@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Collection, Sequence
-from itertools import pairwise, zip_longest
+from itertools import zip_longest
 
 from sounding.domain.report import Block, Sentence
+
+RUNNING_TEXT = ("paragraph", "list", "steps")
 
 _POINTS_BACK = re.compile(
     r"(?:however|moreover|furthermore|in addition|additionally|also|therefore|thus|hence|instead"
@@ -27,23 +29,60 @@ def leans_back(sentence: Sentence) -> bool:
     return sentence.kind != "quote" and (sentence.refers_back or points_back(sentence.text))
 
 
-def dependants(row: Sequence[Sentence], changed: Collection[str]) -> set[str]:
-    """The sentences of running text that lean, directly or through others, on a changed one."""
-    found: set[str] = set()
-    for before, sentence in pairwise(row):
-        if (before.id in changed or before.id in found) and leans_back(sentence):
-            found.add(sentence.id)
+def antecedents(blocks: Sequence[Block]) -> dict[str, tuple[Sentence, ...]]:
+    """What each sentence that leans back leans on, in reading order.
+
+    That is the sentence before it. One that opens a paragraph or an item leans on the end of the
+    paragraph or step before, or on the whole of the list, table, listing or subheading before.
+    """
+    found: dict[str, tuple[Sentence, ...]] = {}
+    lead: tuple[Sentence, ...] = ()
+    for block in blocks:
+        for row in block.rows if block.kind in RUNNING_TEXT else ():
+            for at, sentence in enumerate(row):
+                if leans_back(sentence):
+                    found[sentence.id] = (row[at - 1],) if at else lead
+            lead = row[-1:] if block.kind == "steps" else lead
+        said = tuple(sentence for sentence in block.sentences if sentence.text)
+        lead = said[-1:] if block.kind == "paragraph" else said
+    return found
+
+
+def dependants(blocks: Sequence[Block], changed: Collection[str]) -> set[str]:
+    """The sentences that lean, directly or through others, only on what has changed."""
+    found = set(changed)
+    for id_, leaned_on in antecedents(blocks).items():
+        if leaned_on and all(sentence.id in found for sentence in leaned_on):
+            found.add(id_)
     return found - set(changed)
 
 
 def remove(blocks: Sequence[Block], ids: Collection[str]) -> tuple[Block, ...]:
     """The blocks without these sentences, and without whatever cannot stand without them."""
-    kept: list[Block | None] = [_without(block, ids) for block in blocks]
-    for at, block in enumerate(blocks[1:]):
-        lead = kept[at]
-        if lead and not kept[at + 1] and block.kind != "paragraph" and lead.kind == "paragraph":
-            last = lead.sentences[-1]
-            kept[at] = _without(lead, [last.id]) if last.text.endswith((":", "：")) else lead
+    every, gone = {s.id for block in blocks for s in block.sentences}, set(ids)
+    while True:
+        left = _closed_up(blocks, gone)
+        lost = gone | (every - {s.id for block in left for s in block.sentences})
+        if not (orphans := dependants(blocks, lost)):
+            return left
+        gone |= orphans
+
+
+def without_lead_in(block: Block) -> Block | None:
+    """A block without a last sentence that announces what followed it."""
+    is_lead_in = block.kind == "paragraph" and announces(block.sentences[-1])
+    return _without(block, [block.sentences[-1].id]) if is_lead_in else block
+
+
+def announces(sentence: Sentence) -> bool:
+    return sentence.text.endswith((":", "："))
+
+
+def _closed_up(blocks: Sequence[Block], ids: Collection[str]) -> tuple[Block, ...]:
+    kept = [_without(block, ids) for block in blocks]
+    for at in reversed(range(len(kept) - 1)):
+        if (lead := kept[at]) and not kept[at + 1] and blocks[at + 1].kind != "subheading":
+            kept[at] = without_lead_in(lead)
     left = [block for block in kept if block]
     return tuple(
         block
@@ -58,7 +97,7 @@ def _without(block: Block, ids: Collection[str]) -> Block | None:
         if not any(sentence.id in ids for sentence in row):
             rows.append(row)
         elif not (block.is_grid and row[0].id in ids):  # cells mean nothing without their label
-            left = _blanked(row, ids) if block.is_grid else _closed_up(row, ids)
+            left = _blanked(row, ids) if block.is_grid else tuple(s for s in row if s.id not in ids)
             if any(sentence.kind != "link" for sentence in left):
                 rows.append(left)
     return block.model_copy(update={"rows": tuple(rows)}) if rows else None
@@ -68,8 +107,3 @@ def _blanked(row: Sequence[Sentence], ids: Collection[str]) -> tuple[Sentence, .
     return tuple(
         Sentence(id=s.id, text="", kind="link", checked=True) if s.id in ids else s for s in row
     )
-
-
-def _closed_up(row: Sequence[Sentence], ids: Collection[str]) -> tuple[Sentence, ...]:
-    gone = {*ids, *dependants(row, ids)}
-    return tuple(sentence for sentence in row if sentence.id not in gone)

@@ -1,11 +1,11 @@
 """Editing: directives, patches to a section, and what an edit may not lose."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import count
 from typing import Literal
 
 from sounding.domain.base import Data
-from sounding.domain.mending import dependants, remove
+from sounding.domain.mending import antecedents, remove, without_lead_in
 from sounding.domain.report import Block, Section, Sentence
 
 DirectiveKind = Literal["tighten", "delete", "merge", "move", "cross_reference", "add", "correct"]
@@ -30,15 +30,16 @@ class Patch(Data):
     inserts: bool = False
 
     @property
-    def claims(self) -> list[Sentence]:
+    def substance(self) -> list[Sentence]:
+        """What must pass verification for it to stand: its claims, or else all that it says."""
         added = (*self.sentences, *(s for block in self.blocks for s in block.sentences))
-        return [sentence for sentence in added if sentence.is_claim]
+        return [s for s in added if s.is_claim] or [s for s in added if s.text]
 
 
 def apply(section: Section, patches: Iterable[Patch]) -> Section:
     """The patched section. Unknown targets are ignored, and a target's first replacement wins.
 
-    A sentence that leans on a changed one loses its verdict, as do the cells of a relabelled row.
+    A sentence loses its verdict if what it leans on changes, as do the cells of a relabelled row.
     """
     replacing: dict[str, Patch] = {}
     inserted: dict[str, list[Block]] = {}
@@ -50,24 +51,25 @@ def apply(section: Section, patches: Iterable[Patch]) -> Section:
     blocks: list[Block] = []
     for block in section.blocks:
         if block.id in replacing:
-            blocks += replacing[block.id].blocks
-        elif rows := tuple(filter(None, (_row(block, row, replacing) for row in block.rows))):
-            blocks.append(block.model_copy(update={"rows": rows}))
-        blocks += inserted.get(block.id, ())
-    return section.model_copy(update={"blocks": remove(blocks, ())})
+            new = list(replacing[block.id].blocks)
+        else:
+            rows = tuple(filter(None, (_row(block, row, replacing) for row in block.rows)))
+            new = [block.model_copy(update={"rows": rows})] if rows else []
+        new += inserted.get(block.id, ())
+        if not new and block.kind != "subheading":
+            blocks[-1:] = filter(None, map(without_lead_in, blocks[-1:]))
+        blocks += new
+    return section.model_copy(update={"blocks": _reopened(section.blocks, remove(blocks, ()))})
 
 
 def _row(block: Block, row: Sequence[Sentence], patches: dict[str, Patch]) -> tuple[Sentence, ...]:
-    if block.is_grid and row[0].id in patches and not patches[row[0].id].sentences:
+    is_relabelled = block.is_grid and row[0].id in patches
+    if is_relabelled and not patches[row[0].id].sentences:
         return ()
-    stale = (
-        {s.id for s in row if row[0].id in patches} if block.is_grid else dependants(row, patches)
-    )
     patched: list[Sentence] = []
     for sentence in row:
         if sentence.id not in patches:
-            is_stale = sentence.id in stale and sentence.kind != "quote"
-            patched.append(sentence.model_copy(update={"checked": False}) if is_stale else sentence)
+            patched.append(_unchecked(sentence) if is_relabelled else sentence)
         elif block.is_grid:
             blank = Sentence(id=sentence.id, text="", kind="link")
             patched.append((*patches[sentence.id].sentences, blank)[0])
@@ -76,29 +78,52 @@ def _row(block: Block, row: Sequence[Sentence], patches: dict[str, Patch]) -> tu
     return tuple(patched)
 
 
-def move(origin: Section, target: Section, blocks: Collection[str]) -> tuple[Section, Section]:
-    """Carry blocks to the end of another section, citations and all."""
-    moved = tuple(block for block in origin.blocks if block.id in blocks)
-    return (
-        apply(origin, [Patch(target=block.id) for block in moved]),
-        target.model_copy(update={"blocks": target.blocks + moved}),
+def _reopened(before: Sequence[Block], after: Sequence[Block]) -> tuple[Block, ...]:
+    """The blocks after a change, without the verdicts that rested on another antecedent."""
+    was = {id_: {s.text for s in on} for id_, on in antecedents(before).items()}
+    stale: set[str] = set()
+    for id_, on in antecedents(after).items():
+        same = [s for s in on if s.text in was.get(id_, ()) and s.id not in stale]
+        if id_ in was and not same and (on or was[id_]):
+            stale.add(id_)
+    return with_sentences(after, lambda s: _unchecked(s) if s.id in stale else s)
+
+
+def _unchecked(sentence: Sentence) -> Sentence:
+    return sentence if sentence.kind == "quote" else sentence.model_copy(update={"checked": False})
+
+
+def with_sentences(
+    blocks: Iterable[Block], change: Callable[[Sentence], Sentence]
+) -> tuple[Block, ...]:
+    return tuple(
+        block.model_copy(update={"rows": tuple(tuple(map(change, row)) for row in block.rows)})
+        for block in blocks
     )
+
+
+def move(origin: Section, target: Section, blocks: Collection[str]) -> tuple[Section, Section]:
+    """Carry blocks to the end of another section, citations and all.
+
+    Nothing moves if that would part a sentence from what it leans on, or a claim from what it
+    announces.
+    """
+    moved = tuple(block for block in origin.blocks if block.id in blocks)
+    left = apply(origin, [Patch(target=block.id) for block in moved])
+    joined = _reopened(origin.blocks, target.blocks + moved)
+    standing = {s for block in (*left.blocks, *joined) for s in block.sentences}
+    leaning = antecedents(origin.blocks)
+    needed = (s for b in origin.blocks for s in b.sentences if s.is_claim or s.id in leaning)
+    if not standing.issuperset(needed):
+        return origin, target
+    return left, target.model_copy(update={"blocks": joined})
 
 
 def renumbered(blocks: Iterable[Block], unit: str, mark: str) -> tuple[Block, ...]:
     """The blocks under a unit's ids: S1.2-b1 for the first, and S1.2-c1 on for the mark "c"."""
     ids = (f"{unit}-{mark}{number}" for number in count(1))
-    return tuple(
-        block.model_copy(
-            update={
-                "id": f"{unit}-b{number}",
-                "rows": tuple(
-                    tuple(s.model_copy(update={"id": next(ids)}) for s in row) for row in block.rows
-                ),
-            }
-        )
-        for number, block in enumerate(blocks, 1)
-    )
+    named = (b.model_copy(update={"id": f"{unit}-b{n}"}) for n, b in enumerate(blocks, 1))
+    return with_sentences(named, lambda sentence: sentence.model_copy(update={"id": next(ids)}))
 
 
 def releasable(section: Section, directives: Iterable[Directive]) -> set[str]:

@@ -92,9 +92,8 @@ def _carry_over(
     before = sections[directive.section]
     origin, target = move(before, sections[directive.target], directive.blocks)
     entities = spec.units[before.id].entities if before.id in spec.units else ()
-    if why := refusal(before, origin, entities):
+    if why := "its blocks cannot move" if origin == before else refusal(before, origin, entities):
         step.emit(SectionEdited(id=before.id, refused=why))
-    if why or origin == before:
         return []
     sections[origin.id], sections[target.id] = origin, target
     instruction = f"These blocks were moved here; work them in. {directive.instruction}"

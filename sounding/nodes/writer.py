@@ -1,7 +1,7 @@
 """From separate units to a whole draft: assembly, the Writer, and the Verifier after it."""
 
 from sounding.domain.events import SectionEdited, SectionWritten
-from sounding.domain.mending import dependants, leans_back, remove
+from sounding.domain.mending import announces, antecedents, remove
 from sounding.domain.report import Section
 from sounding.domain.spec import Unit
 from sounding.researching.assembly import in_order, titled
@@ -32,15 +32,15 @@ async def assemble(state: State, step: Step) -> Update:
 
 def _repeats(section: Section, said: set[str]) -> set[str]:
     """A repeat stays if it leans on its neighbour, or its neighbour on it. `said` is added to."""
+    leaning = antecedents(section.blocks)
+    leaned_on = {sentence.id for sentences in leaning.values() for sentence in sentences}
     repeats = set()
-    prose = (
-        row for block in section.blocks if block.kind in ("paragraph", "list") for row in block.rows
-    )
-    for row in prose:
-        for claim in (each for each in row if each.is_claim and not leans_back(each)):
-            if claim.text.casefold() in said and not dependants(row, [claim.id]):
-                repeats.add(claim.id)
-            said.add(claim.text.casefold())
+    for block in section.blocks:
+        for claim in block.sentences if block.kind in ("paragraph", "list") else ():
+            if claim.is_claim and claim.id not in leaning and not announces(claim):
+                if claim.text.casefold() in said and claim.id not in leaned_on:
+                    repeats.add(claim.id)
+                said.add(claim.text.casefold())
     return repeats
 
 

@@ -67,7 +67,7 @@ class Checks:
         if sentence.is_claim and not evidence:
             return "it cites no passage"
         if row.kind == "code":
-            invented = invented_addresses(sentence.text, self.step.grounds(evidence))
+            invented = invented_addresses(f"{sentence.text}\n", self.step.grounds(evidence))
             return "it holds an address that no passage gives" if invented else ""
         faults = self.figure_faults(sentence, row)
         if faults.missing:

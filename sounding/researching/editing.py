@@ -1,12 +1,20 @@
 """Carrying out directives on one section, by patches that go down to the sentence or cell."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
 from sounding.domain.events import RetrievedEvidence
-from sounding.domain.mending import leans_back
-from sounding.domain.patches import Directive, Patch, apply, refusal, releasable, text_of
+from sounding.domain.mending import RUNNING_TEXT
+from sounding.domain.patches import (
+    Directive,
+    Patch,
+    apply,
+    refusal,
+    releasable,
+    text_of,
+    with_sentences,
+)
 from sounding.domain.report import Block, Section, Sentence
 from sounding.domain.spec import Spec
 from sounding.models.budget import WRITING
@@ -26,7 +34,6 @@ _QUERIES = 3
 _NEW_TOKENS = 2500
 """The allowance for evidence that an addition or a correction needs."""
 _RELATED_FINDINGS = 10
-_RUNNING = ("paragraph", "list", "steps")
 
 
 class SentencePatch(Reply):
@@ -61,16 +68,38 @@ async def edit_section(
     after = before
     for attempt in ("verify", "reverify"):
         # The Verifier's narrowed evidence is not in this pool, so each attempt starts afresh.
-        patched = apply(before, patches)
+        patched = _renamed(apply(before, patches), before, mark)
         if why := _refusal(spec, before, patched, rest, directives, pool):
             return patched, why
         (after,) = await verify(step.at(attempt), [patched], pool, offered=offered, rest=rest)
-        left = {claim.id for block in after.blocks for claim in block.sentences if claim.text}
-        sound = [p for p in patches if p.inserts or all(claim.id in left for claim in p.claims)]
+        failed = _failed(patched, after)
+        sound = [p for p in patches if p.inserts or failed.isdisjoint(s.id for s in p.substance)]
         if sound == patches:
             break
         patches = sound
     return after, refusal(before, after, ())
+
+
+def _renamed(patched: Section, before: Section, mark: str) -> Section:
+    """A sentence that is judged again gets a new id, so its verdict holds if the edit is undone."""
+    old = {s.id for block in before.blocks for s in block.sentences}
+
+    def rename(sentence: Sentence) -> Sentence:
+        is_reopened = sentence.id in old and not sentence.checked
+        return sentence.model_copy(update={"id": f"{sentence.id}.{mark}"} if is_reopened else {})
+
+    return patched.model_copy(update={"blocks": with_sentences(patched.blocks, rename)})
+
+
+def _failed(patched: Section, verified: Section) -> set[str]:
+    """The sentences that verification removed, or replaced with a quotation."""
+    passed = {
+        s.id
+        for block in verified.blocks
+        for s in block.sentences
+        if s.text and (s.kind != "quote" or block.kind == "code")
+    }
+    return {s.id for block in patched.blocks for s in block.sentences if not s.checked} - passed
 
 
 def _refusal(
@@ -195,34 +224,34 @@ def _patches(
                 lines = [Line(cites=[], kind="link", text=line.text) for line in lines]
             sentences = (
                 citable.sentence(f"{prefix}.s{number}c{n}", line, is_code=kind == "code")
-                for n, line in enumerate(lines[: None if kind in _RUNNING else 1], 1)
+                for n, line in enumerate(lines[: None if kind in RUNNING_TEXT else 1], 1)
             )
             patches.append(Patch(target=target, sentences=tuple(sentences)))
     old = {block.id: block for block in section.blocks}
     for number, patch in enumerate(reply.blocks, 1):
         content = citable.blocks(patch.content, f"{prefix}.{number}")
         if patch.block in old and patch.place == "instead":
-            content = tuple(_with_verdicts(block, old[patch.block]) for block in content)
+            content = _with_verdicts(content, old[patch.block])
         patches.append(Patch(target=patch.block, blocks=content, inserts=patch.place == "after"))
     return patches
 
 
-def _with_verdicts(new: Block, old: Block) -> Block:
-    """A retyped sentence keeps its id and verdict, unless what it refers back to has changed."""
+def _with_verdicts(new: Sequence[Block], old: Block) -> tuple[Block, ...]:
+    """A retyped sentence keeps its id and verdict, once. A cell does so under the same labels."""
 
-    def context(block: Block, row: Sequence[Sentence], at: int) -> tuple[str, ...]:
-        if block.is_grid:
-            return row[at].text, row[0].text, block.header[at], block.caption
-        leans = at and leans_back(row[at])
-        return (row[at].text, *(s.text for s in row[:at] if leans))
+    def keys(block: Block) -> Iterator[tuple[tuple[str, ...], Sentence]]:
+        for row in block.rows:
+            for at, s in enumerate(row):
+                if block.is_grid:
+                    yield (s.text, row[0].text, block.header[at], block.caption), s
+                else:
+                    yield (s.text, "" if block.kind in RUNNING_TEXT else block.kind), s
 
-    kept = {context(old, row, at): s for row in old.rows for at, s in enumerate(row) if s.text}
-    rows = []
-    for row in new.rows:
-        sentences = []
-        for at, sentence in enumerate(row):
-            same = next((s for s in old.sentences if s.text == sentence.text), sentence)
-            key = context(new, [*row[:at], same], at)
-            sentences.append(kept.pop(key, sentence))
-        rows.append(tuple(sentences))
-    return new.model_copy(update={"rows": tuple(rows)})
+    kept = {key: sentence for key, sentence in keys(old) if sentence.text}
+    same = {
+        sentence.id: kept.pop(key).model_copy(update={"styles": sentence.styles})
+        for block in new
+        for key, sentence in keys(block)
+        if key in kept
+    }
+    return with_sentences(new, lambda sentence: same.get(sentence.id, sentence))

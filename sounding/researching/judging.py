@@ -77,6 +77,11 @@ class Judge:
         work = (self._repair(step, batch, faults) for step, batch in self._batches(items, name))
         return [sentence for batch in await asyncio.gather(*work) for sentence in batch]
 
+    def text_of(self, id_: str) -> str:
+        """A sentence or a label as it now stands, or "" if it was removed."""
+        sentence = self.current.get(id_) or self.checks.findings.get(id_)
+        return sentence.text if sentence else ""
+
     def _batches(self, items: Sequence[Item], name: str) -> list[tuple[Step, list[Item]]]:
         """As few as hold the rows. A row is split only if its passages would not fit a window."""
         session = self.step.session
@@ -202,8 +207,8 @@ class Judge:
         """Each row whole, with the sentences in question marked as claims."""
         before: Row | None = None
         for row, sentences in batch:
-            parts, header = [], row.block.header if row.block else ()
-            for id_, column in zip(row.ids, (*header, *[""] * len(row.ids)), strict=False):
+            parts = []
+            for id_, column in zip(row.ids, map(self.text_of, row.columns), strict=True):
                 if not (sentence := self.current.get(id_)):
                     parts.append("[removed]\n")
                 elif sentence not in sentences:
@@ -222,17 +227,18 @@ class Judge:
                     parts.append(
                         tag("claim", text, label=names[id_], **attributes, **notes(sentence))
                     )
-            if unseen := [claim.text for claim in row.covers if claim.id not in names]:
-                parts.append(tag("below", " ".join(unseen)[:2000]))
+            below = (self.text_of(claim.id) for claim in row.covers if claim.id not in names)
+            if unseen := " ".join(filter(None, below)):
+                parts.append(tag("below", unseen[:2000]))
             is_new = not before or before.section.id != row.section.id
-            is_alone = is_new or not any(s.text == row.follows for s in (before or row).sentences)
+            is_alone = is_new or row.follows not in (before or row).ids
             opens = row.block and (not before or before.block is not row.block)
             yield container(
                 "row",
                 "".join(parts),
                 section=row.section.title if is_new and row.kind != "heading" else "",
-                table=row.block.caption if row.block and opens else "",
-                after=row.follows if is_alone and opens else "",
+                table=self.text_of(row.caption) if opens else "",
+                after=self.text_of(row.follows) if is_alone and opens else "",
             )
             before = row
 

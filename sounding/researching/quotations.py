@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from sounding.domain.documents import Document, Segment
 from sounding.domain.events import RetrievedEvidence
 from sounding.domain.evidence import Evidence
+from sounding.domain.mending import points_back
 from sounding.domain.report import Sentence
 from sounding.domain.text import count_words, sentence_spans, squeeze, trimmed
 from sounding.runtime.step import Step
@@ -137,6 +138,7 @@ async def quotation_for(
     scored = [
         (overlap(terms, content_terms(each.evidence.quote)), each)
         for each in await sentences_of(step, cited)
+        if not points_back(each.evidence.quote)
     ]
     score, best = max(scored, key=lambda pair: pair[0], default=(0.0, None))
     if not best or score < 0.4:

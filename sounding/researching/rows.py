@@ -23,13 +23,23 @@ class Row:
     section: Section
     block: Block | None = None
     follows: str = ""
-    """The sentence that leads up to its block."""
+    """The id of the sentence that leads up to its block."""
     covers: tuple[Sentence, ...] = ()
     """For a heading, the claims under it."""
 
     @property
     def ids(self) -> list[str]:
         return [sentence.id for sentence in self.sentences]
+
+    @property
+    def caption(self) -> str:
+        """The id of the caption over a table's row."""
+        return f"{self.block.id}-caption" if self.block else ""
+
+    @property
+    def columns(self) -> list[str]:
+        """The id of the column header over each of its sentences."""
+        return [f"{self.block.id}-h{n}" if self.block else "" for n in range(len(self.sentences))]
 
 
 def rows_of(section: Section, draft: Sequence[Section]) -> Iterator[Row]:
@@ -53,7 +63,7 @@ def rows_of(section: Section, draft: Sequence[Section]) -> Iterator[Row]:
                 yield Row("code", row, section, block, follows)
             else:
                 yield Row("cells" if block.is_grid else "prose", row, section, block, follows)
-        follows = block.sentences[-1].text if block.kind in ("paragraph", "subheading") else ""
+        follows = block.sentences[-1].id if block.kind in ("paragraph", "subheading") else ""
 
 
 def _label(id_: str, text: str, checked: bool) -> Sentence:

@@ -4,8 +4,10 @@ import asyncio
 from collections.abc import Collection, Mapping, Sequence
 
 from sounding.domain.events import ClaimJudged, RetrievedEvidence
-from sounding.domain.mending import dependants
-from sounding.domain.report import Section, Sentence
+from sounding.domain.figures import figures
+from sounding.domain.mending import antecedents, dependants
+from sounding.domain.patches import with_sentences
+from sounding.domain.report import Block, Section, Sentence
 from sounding.researching.checks import Checks
 from sounding.researching.judging import Item, Judge, Ruling
 from sounding.researching.quotations import (
@@ -59,6 +61,8 @@ class _Verification:
         self.judge = Judge(step, self.checks, self.current, offered)
         self.faults: dict[str, str] = {}
         """Each sentence's first fault."""
+        self.judged_over: dict[str, list[str]] = {}
+        """For each heading that has passed, the claims that then stood under it."""
 
     async def run(self) -> list[Section]:
         pending = asked = [id_ for id_, sentence in self.first.items() if not sentence.checked]
@@ -74,21 +78,17 @@ class _Verification:
                 break
             self.faults = faults | self.faults
             repaired = await self.judge.repair(self._items(faults), faults, f"repair{round_}")
-            mended = {
-                s.id: _with_basis(s, self.row_of[s.id])
-                for s in repaired
-                if s.id not in orphans or s.text != self.current[s.id].text
-            }
-            stale = self._dependants(
-                {i for i, s in mended.items() if s.text != self.current[i].text}
-            )
+            mended = self._mended(repaired, orphans)
+            changed = {id_ for id_, s in mended.items() if s.text != self.current[id_].text}
             self.current |= mended
             tried |= faults.keys()
             orphans = await self._give_up(faults.keys() - mended.keys(), faults) - mended.keys()
-            pending = list({*mended, *stale} & self.current.keys() - orphans)
+            pending = list({*mended, *self._stale(changed)} & self.current.keys() - orphans)
+            pending += self._unfounded_headings() - mended.keys() if pending else ()
         while orphans:
             self.faults = dict.fromkeys(orphans, _ORPHANED) | self.faults
             orphans = await self._give_up(orphans, {})
+        await self._give_up(await self._check(self._unfounded_headings(), "headings"), {})
         gone = self.first.keys() - self.current.keys()
         verified = [rebuild(each, self.first | self.current, gone) for each in self.sections]
         published = {
@@ -105,19 +105,50 @@ class _Verification:
         items = ((row, [self.current[i] for i in row.ids if i in ids]) for row in self.rows)
         return [item for item in items if item[1]]
 
+    def _blocks(self) -> list[tuple[Block, ...]]:
+        """Each section's blocks as they now stand, with the removed sentences still in place."""
+        return [
+            with_sentences(section.blocks, lambda s: self.current.get(s.id, s))
+            for section in self.sections
+        ]
+
+    def _mended(self, repaired: Sequence[Sentence], orphans: set[str]) -> dict[str, Sentence]:
+        """The repairs that count. An orphan must be reworded, unless what it leans on was."""
+        leaning = {id_: on for blocks in self._blocks() for id_, on in antecedents(blocks).items()}
+        mended: dict[str, Sentence] = {}
+        for sentence in repaired:
+            id_ = sentence.id
+            is_stranded = id_ in orphans and not any(s.id in mended for s in leaning.get(id_, ()))
+            if not is_stranded or sentence.text != self.current[id_].text:
+                mended[id_] = _with_basis(sentence, self.row_of[id_])
+        return mended
+
     def _dependants(self, changed: Collection[str]) -> set[str]:
-        """What refers back to these sentences: in prose those that lean, in a table their row."""
-        found: set[str] = set()
+        found = (id_ for blocks in self._blocks() for id_ in dependants(blocks, changed))
+        return self.current.keys() & found
+
+    def _stale(self, changed: Collection[str]) -> set[str]:
+        """What was judged in the light of these: prose that leans on them, and cells they label."""
+        found = self._dependants(changed)
         for row in self.rows:
-            if row.kind == "prose":
-                found |= dependants([self.current.get(s.id, s) for s in row.sentences], changed)
-            elif row.kind == "cells" and row.ids[0] in changed:
-                found.update(row.ids[1:])
-        return found & self.current.keys()
+            if row.kind == "cells":
+                is_relabelled = row.ids[0] in changed or row.caption in changed
+                cells = zip(row.ids, row.columns, strict=True)
+                found.update(id_ for id_, column in cells if is_relabelled or column in changed)
+        return {id_ for id_ in found & self.current.keys() if self.current[id_].kind != "quote"}
+
+    def _under(self, heading: str) -> list[str]:
+        return [self.judge.text_of(claim.id) for claim in self.row_of[heading].covers]
+
+    def _unfounded_headings(self) -> set[str]:
+        """Those that may have passed on the strength of a claim that has since changed or gone."""
+        standing = self.judged_over.keys() & self.current.keys()
+        return {id_ for id_ in standing if self.judged_over[id_] != self._under(id_)}
 
     async def _check(self, ids: Collection[str], name: str) -> dict[str, str]:
         """Mark the sentences that pass as verified, and return why the others fail."""
         faults, doubts = await asyncio.to_thread(self._check_by_code, ids)
+        self.judged_over = {id_: over for id_, over in self.judged_over.items() if id_ not in ids}
         passing = [id_ for id_ in self.first if id_ in ids and id_ not in faults]
         for id_ in passing:
             await self._quote_listing(id_)
@@ -138,6 +169,8 @@ class _Verification:
                 faults[id_] = f"{ruling.judgement.verdict}: {ruling.judgement.reason}"
             else:
                 self.current[id_] = await self._accept(self.current[id_], ruling)
+                if ruling and self.row_of[id_].kind == "heading":
+                    self.judged_over[id_] = self._under(id_)
         self.faults = faults | self.faults
         return faults
 
@@ -187,7 +220,7 @@ class _Verification:
             update["refers_back"] = ruling.judgement.refers_back and row.ids[0] != sentence.id
         if row.kind == "code" and sentence.kind != "quote":
             missing = self.checks.figure_faults(sentence, row).missing
-            if any(text[:1].isdigit() for text in missing):  # its values are the writer's own
+            if any(map(figures, missing)):  # its values are the writer's own
                 sentence = sentence.model_copy(update={"kind": "illustration"})
         if not sentence.is_claim:
             return sentence.model_copy(update={**update, "evidence": (), "premises": ()})
@@ -222,8 +255,8 @@ class _Verification:
             for more_spans, more_premises in options:
                 if (fewer := faults(spans + more_spans, premises + more_premises)) < left:
                     spans, premises, left = spans + more_spans, premises + more_premises, fewer
-            if left > allowed:
-                return cited
+        if left > allowed or self.checks.fault(resting_on(spans, premises), row):
+            return cited
         spans = await join_spans(self.step, spans)
         self._keep(spans)
         return resting_on(spans, premises)
@@ -237,7 +270,7 @@ class _Verification:
 
         Returns the sentences of prose that leaned on these.
         """
-        orphans = {id_ for id_ in self._dependants(ids) if self.row_of[id_].kind == "prose"}
+        orphans = self._dependants(ids)
         failed = [self.current.pop(id_) for id_ in self.first if id_ in ids and id_ in self.current]
         for sentence in failed:
             if sentence.kind == "fact" and self.row_of[sentence.id].kind == "prose":

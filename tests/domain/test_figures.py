@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sounding.domain.figures import check_figures, evaluate, figures, mask, occurs, ungrounded
+from sounding.domain.figures import check_figures, evaluate, figures, occurs, ungrounded
 
 quick = settings(derandomize=True, max_examples=150, deadline=None)
 TRICKY = st.text("0123456789 .,-%/\"“”'万亿十三点分之年月kme$²½１") | st.text()
@@ -116,10 +116,6 @@ def test_figures_have_spans_and_values():
         ("-$1.5bn", -1.5e9),
         ("12%", 12),
     ]
-
-
-def test_mask_hides_only_what_is_ungrounded():
-    assert mask('A "great leap" of 40% in 2021', ["in 2021"]) == "A great leap of … in 2021"
 
 
 def test_occurs_wants_the_very_value():

@@ -2,7 +2,7 @@
 
 from sounding.domain.figures.arithmetic import evaluate
 from sounding.domain.figures.figure import Figure
-from sounding.domain.figures.grounding import FigureCheck, check_figures, mask, occurs, ungrounded
+from sounding.domain.figures.grounding import FigureCheck, check_figures, occurs, ungrounded
 from sounding.domain.figures.scan import figures
 
 __all__ = [
@@ -11,7 +11,6 @@ __all__ = [
     "check_figures",
     "evaluate",
     "figures",
-    "mask",
     "occurs",
     "ungrounded",
 ]

@@ -38,20 +38,6 @@ def ungrounded(text: str, sources: Sequence[str]) -> list[str]:
     return list(_check_all(text, sources, 0))
 
 
-def mask(text: str, sources: Sequence[str]) -> str:
-    """`text` with "…" for each ungrounded figure, and no marks around ungrounded phrases."""
-    while True:
-        chars = list(text)
-        for start, end, _ in _check_numbers(text, sources, 0):
-            chars[start:end] = ["…", *[""] * (end - start - 1)]
-        for start, end, _ in check_quotes(text, sources):
-            chars[start - 1] = chars[end] = ""
-        masked = "".join(chars)
-        if masked == text:  # dropping a mark can join two numbers into a new one
-            return text
-        text = masked
-
-
 def occurs(value: float, sources: Sequence[str]) -> bool:
     """Whether a source states this very value. 15% gives 15 and 0.15; 2 million gives 2 as well."""
     wanted = Decimal(repr(value))

@@ -30,7 +30,7 @@ async def state_limits(
     """Lost work is always listed, except a failed search that the report has done without."""
     pool = await step.pool()
     cited = [pool[id_] for section in sections for id_ in section.evidence]
-    said = [s.text for section in sections for block in section.blocks for s in block.sentences]
+    said = [claim.text for section in sections for claim in section.claims]
     grounds = [*step.grounds(cited), *said, step.session.run.date]
     questions = [gap for gap in gaps if gap.about == "question"]
     searches = [gap for gap in gaps if gap.about == "search" and not gap.over_budget]
