@@ -102,8 +102,8 @@ def settings_of(args: argparse.Namespace) -> dict[str, Any]:
     values["limits"] = dict(getattr(args, "limit", None) or []) or None
     values["models"] = dict(getattr(args, "role_model", None) or []) or None
     values |= {name: getattr(args, f"report_{name}", None) for name in ("language", "words")}
-    if (values["instructions"] or "").startswith("@"):
-        values["instructions"] = _read_instructions(Path(values["instructions"][1:]).expanduser())
+    if (given := values["instructions"] or "").startswith("@"):
+        values["instructions"] = _read_instructions(Path(given[1:]).expanduser())
     return {name: value for name, value in values.items() if value is not None}
 
 

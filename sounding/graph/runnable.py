@@ -41,9 +41,7 @@ class ResearchGraph(CompiledStateGraph[State, Settings, Input, Output]):
     def of(cls, graph: Graph) -> Self:
         return cls(**{k: v for k, v in vars(graph).items() if k != "__orig_class__"})
 
-    def as_tool(  # type: ignore[override]
-        self, args_schema: type[BaseModel] | None = None, **options: Any
-    ) -> BaseTool:
+    def as_tool(self, args_schema: type[BaseModel] | None = None, **options: Any) -> BaseTool:
         """A tool that takes a question. Its output leaves out what would only repeat the text."""
         about = "Research a question in depth, and return a cited report. It takes minutes."
         brief_output = self.pick(["run_id", "status", "markdown", "request"])

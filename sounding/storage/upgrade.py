@@ -158,7 +158,8 @@ async def restart_point(state: Json, get: Get) -> tuple[str, Json]:
             update["findings"] = state["findings"]
         elif is_settled and state["reviews"]:
             spec = Spec.model_validate(current["spec"])
-            titles = [each.title for each in (*spec.sections, *spec.units.values())]
+            titles = [section.title for section in spec.sections]
+            titles += [unit.title for unit in spec.units.values()]
             brief = {**brief, "headings": titles}
     elif request or len(briefed) > 1:
         node, journal = "router", [*batches][: [*batches].index(briefed[-1]) + 1]
