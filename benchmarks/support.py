@@ -1,6 +1,6 @@
 """How often `sounding check` agrees with people on whether evidence supports a claim.
 
-python -m benchmarks.support DATA_FOLDER [--cache FILE] [--model NAME]
+python -m benchmarks.support DATA_FOLDER [--cache FILE] [--model NAME] [--rows N]
 
 The folder holds support.jsonl, with rows {id, set, claim, evidence, label}.
 """
@@ -11,7 +11,7 @@ import json
 import random
 import re
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -115,14 +115,26 @@ def show_labels(verdicts: Sequence[tuple[Row, str]]) -> None:
         print(f"{given:13}", dict(Counter(row.label for row, v in verdicts if v == given)))
 
 
+def sample(rows: Sequence[Row], count: int) -> list[Row]:
+    """As many good rows as bad from each set, shuffled so that their order tells nothing."""
+    rng, groups = random.Random(0), defaultdict(list)
+    for row in rows:
+        groups[row.set, row.good].append(row)
+    drawn = [row for own in groups.values() for row in rng.sample(own, min(count // 2, len(own)))]
+    return rng.sample(drawn, len(drawn))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--cache", type=Path, help="keeps the model's outputs between runs")
     parser.add_argument("--model", help="measure this hosted model instead")
+    parser.add_argument("--rows", type=int, help="a seeded sample of so many from each set")
     args = parser.parse_args()
     with (args.data / "support.jsonl").open(encoding="utf-8") as lines:
         rows = [Row(*(fields[name] for name in Row._fields)) for fields in map(json.loads, lines)]
+    if args.rows:
+        rows = sample(rows, args.rows)
     if args.model:
         given = asyncio.run(judge([(row.claim, row.evidence) for row in rows], args.model))
         verdicts = list(zip(rows, given, strict=True))

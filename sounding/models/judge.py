@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Annotated, Literal
 
 from sounding.domain.errors import CallError
+from sounding.domain.figures import check_figures
 from sounding.domain.settings import Settings
 from sounding.models.gateway import Gateway, Request
 from sounding.models.schema import Reply, one_of
@@ -40,20 +41,19 @@ def numbered(text: str, starts: Sequence[int], label: str) -> str:
     return text[: starts[0]] + "".join(marked)
 
 
+def _case(number: int, claim: str, evidence: str) -> str:
+    doubt, label = ", ".join(check_figures(claim, [evidence]).doubtful), f"P{number}"
+    shown = tag("claim", claim, label=f"C{number}", kind="fact", cites=label, doubt=doubt)
+    return tag("passage", evidence, label=label) + shown
+
+
 async def judge_claims(pairs: Sequence[tuple[str, str]], model: str | None = None) -> list[str]:
     """A verdict for each (claim, evidence), outside any run."""
     gateway = Gateway(Settings(model=model, max_tokens=10**12))
 
     async def judge(batch: Sequence[tuple[str, str]]) -> list[str]:
         names = claim_labels(len(batch))
-        items = TruncatableList(
-            (
-                tag("passage", evidence, label=f"P{n}")
-                + tag("claim", claim, label=f"C{n}", kind="fact", cites=f"P{n}")
-                for n, (claim, evidence) in enumerate(batch, 1)
-            ),
-            least=1,
-        )
+        items = TruncatableList((_case(n, *pair) for n, pair in enumerate(batch, 1)), least=1)
         variables = {"claims": items, "brief": None}
         request = Request("verifier", "check", "verifier", variables, Judgements, {"claims": names})
         judged = (await gateway.ask(request)).claims

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Sequence
 
-from sounding.domain.figures import ungrounded
+from sounding.domain.figures import check_figures
 from sounding.models.choice import choose, is_hosted
 from sounding.tools import entailment
 
@@ -19,7 +19,9 @@ async def judge(pairs: Sequence[tuple[str, str]], model: str | None) -> list[str
 
         judged = zip(pairs, await judge_claims(pairs, model), strict=True)
         return [
-            "partial" if verdict == "supported" and ungrounded(claim, [evidence]) else verdict
+            "partial"
+            if verdict == "supported" and check_figures(claim, [evidence]).missing
+            else verdict
             for (claim, evidence), verdict in judged
         ]
     verdicts = []
