@@ -31,7 +31,7 @@ def _add_eval(parser: argparse.ArgumentParser) -> None:
     add("--compare", metavar="LIST", type=_commas, default=[], help="ablations to run too, or all")
     _add_pace(parser)
     add = parser.add_argument_group("scoring").add_argument
-    add("--judge", metavar="NAME", help="the model that scores rubrics, RACE and citations")
+    add("--judge", metavar="[PROVIDER:]NAME", help="the model that scores the reports")
     add("--judge-window", metavar="N", type=_count, help="the judge's window in tokens")
     add("--criteria", metavar="FILE", type=Path, help="RACE's criteria.jsonl")
     add("--references", metavar="FILE", type=Path, help="RACE's reference reports")
@@ -44,6 +44,7 @@ def _add_build(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--out", metavar="DIR", type=Path, required=True, help="the same folder resumes")
     add("--article", metavar="PATH_OR_URL", default="", help="default: draw on --docs")
+    add("--licence", metavar="TEXT", default="", help="the material's; default: as it states")
     add("--tasks", metavar="N", type=_count, default=3, help="how many to draft; default: 3")
     add = parser.add_argument_group("target profile").add_argument
     add("--topic", required=True)
@@ -125,7 +126,7 @@ def _build(args: argparse.Namespace) -> int:
         topic=args.topic, language=args.language, breadth=args.breadth, kind=args.kind
     )
     drafts = asyncio.run(
-        build(args.out, profile, args.tasks, settings_of(args), args.article, _say)
+        build(args.out, profile, args.tasks, settings_of(args), args.article, _say, args.licence)
     )
     for draft in drafts:
         verdict = f"rejected ({'; '.join(draft.reasons)})" if draft.reasons else "accepted"

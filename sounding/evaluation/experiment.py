@@ -12,6 +12,7 @@ from sounding.domain.settings import Ablation, Settings
 from sounding.evaluation import upload
 from sounding.evaluation.allowance import Allowance
 from sounding.evaluation.asking import Asker, together
+from sounding.evaluation.dataset.manifest import manifest_beside
 from sounding.evaluation.folder import occupied, save, write_jsonl, write_lines
 from sounding.evaluation.runner import Job, Pace, Say, run_jobs
 from sounding.evaluation.scoring.race import Criteria, Reference, read_for
@@ -54,7 +55,10 @@ async def evaluate(experiment: Experiment, say: Say = lambda _: None) -> Summary
     out, pace = experiment.out.expanduser().absolute(), experiment.pace
     every = read_tasks(experiment.tasks)
     tasks = chosen(every, experiment.only, experiment.first)
-    settings = resolved(experiment.settings, RunDeps())
+    if manifest := manifest_beside(experiment.tasks, every):
+        settings = await asyncio.to_thread(manifest.settings, experiment.settings)
+    else:
+        settings = resolved(experiment.settings, RunDeps())
     allowance = Allowance(pace.total_tokens, pace.total_cost, settings)
     judging = _judging(experiment, settings)
     criteria, references = _race_files(experiment, tasks)

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from sounding.domain.documents import Document
+from sounding.domain.text import squeeze
 from sounding.evaluation.dataset import checks
 from sounding.evaluation.dataset.items import Profile, Rubric
 from sounding.evaluation.dataset.trajectories import Turn, faults
@@ -27,15 +28,35 @@ SOUND = {
 }
 
 
-def scheme(facts):
+def asking(*requests):
+    return lambda call: {
+        "requests": [{"brief": "", "cites": list(call.passages), "request": r} for r in requests]
+    }
+
+
+def scheme(facts, *analyses):
+    """A fact cites the passages that hold its answer, if any does."""
+
     def reply(call):
         cites = list(call.passages)
+
+        def holding(answer):
+            return [name for name in cites if answer in squeeze(call.passages[name])] or cites
+
         return {
             "factual": [
-                {"cites": cites, "criterion": text, "answer": answer, "weight": "essential"}
+                {
+                    "cites": holding(answer),
+                    "criterion": text,
+                    "answer": answer,
+                    "weight": "essential",
+                }
                 for text, answer in facts.items()
             ],
-            "analytical": [{"cites": cites, "criterion": "Links debt to use.", "weight": "minor"}],
+            "analytical": [
+                {"cites": cites, "criterion": text, "weight": "minor"}
+                for text in analyses or ["Links debt to use."]
+            ],
             "implicit": [{"criterion": "Says where the strait is.", "weight": "minor"}],
             "negative": [{"criterion": "Claims that it is a tunnel.", "weight": "important"}],
         }
@@ -56,7 +77,7 @@ def criterion_of(call):
 def build(sounding, model, docs, out):
     queries = ["Halvik bridge", "184 metres"]
     model.script |= {
-        "dataset_questions": lambda call: {"requests": [QUESTION]},
+        "dataset_questions": asking(QUESTION),
         "dataset_rubrics": scheme(SOUND),
         "dataset_queries": lambda call: {
             "queries": [{"source": "docs", "text": q} for q in queries]
@@ -101,7 +122,7 @@ def test_an_article_gives_a_task_and_each_rejection_keeps_its_reason(build, mode
     (task,) = read_rows(out / "tasks.jsonl")
     assert [(each["axis"], each["weight"], each.get("label")) for each in task["rubrics"]] == [
         *[("factual", 3, "Keep")] * 4,
-        *[("analytical", 1, None), ("implicit", 1, None), ("negative", -2, None)],
+        *[("analytical", 1, "Keep"), ("implicit", 1, "Keep"), ("negative", -2, "Keep")],
     ]
     assert [trial["label"] for trial in task["rubrics"][3]["trials"]] == ["Revise", "Keep"]
     assert task["rubrics"][0]["trials"][0]["queries"] == ["Halvik bridge"]
@@ -164,7 +185,7 @@ def test_questions_that_leak_repeat_or_stray_are_rejected(build, model, out, rev
         "Is it so: the towers of the Halvik bridge reach 184 metres, its deck arrived by water in",
         "哈尔维克大桥是如何建成的？",
     ]
-    model.script["dataset_questions"] = lambda call: {"requests": requests}
+    model.script["dataset_questions"] = asking(*requests)
     assert build("--article", review, "--breadth", "narrow", "--tasks", 5).code == 0
     for why, word in zip(reasons(out).values(), ("repeats", "names", "copies", "zh"), strict=True):
         assert word in why

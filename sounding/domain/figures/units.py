@@ -111,6 +111,15 @@ def read_unit(text: str, start: int, end: int) -> Unit | None:
     return _UNITS[after[1]] if after and after[0] != "m" else None  # 5m may be 5 million
 
 
+def unit_end(text: str, end: int) -> int:
+    """Where the unit ends that follows a figure ending at `end`."""
+    return after.end() if (after := _AFTER.match(text, end)) else end
+
+
+def is_unit(word: str) -> bool:
+    return word in _UNITS
+
+
 def read_header(text: str) -> Header:
     """The units stated in `text`, in which each figure has been replaced by digits alone."""
     scales = frozenset(map(_read_scale, _SCALE.finditer(text)))

@@ -11,14 +11,11 @@ from sounding.api import stored
 from sounding.domain.base import Data
 from sounding.domain.errors import InputError
 from sounding.evaluation.allowance import Allowance
-from sounding.evaluation.dataset.building import MANIFEST, TASKS, Manifest
-from sounding.evaluation.dataset.material import frozen
+from sounding.evaluation.dataset.manifest import MANIFEST, TASKS, Manifest
 from sounding.evaluation.dataset.trajectories import Stage, chat, faults, turns_of
 from sounding.evaluation.folder import json_line, load, occupied, replacing, write_jsonl
 from sounding.evaluation.runner import Job, Pace, Say, run_jobs
 from sounding.evaluation.tasks import Task, chosen, read_tasks
-from sounding.runtime.runs import resolved
-from sounding.runtime.session import RunDeps
 from sounding.storage.record import Record, find_run
 
 FILTERED = "filtered"
@@ -48,11 +45,8 @@ async def attempt(
     if not (folder / MANIFEST).is_file():
         raise InputError(f"There is no dataset in {folder}. Make one with: sounding dataset build")
     manifest, every = load(Manifest, folder / MANIFEST), read_tasks(folder / TASKS)
-    settings = resolved({**values, **manifest.sources}, RunDeps())
+    settings = await asyncio.to_thread(manifest.settings, values)
     allowance = Allowance(pace.total_tokens, pace.total_cost, settings)
-    now, _ = await asyncio.to_thread(frozen, settings.docs)
-    if changed := sorted(set(now.items()) ^ set(manifest.frozen.items())):
-        raise InputError(f"The sources have changed since the tasks were set: {changed[0][0]}")
     jobs = [Job.of(task, settings, folder) for task in chosen(every, only, first)]
     async with occupied(folder):
         await run_jobs(jobs, folder, pace, allowance, say)

@@ -2,26 +2,34 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
 
+from sounding.domain.events import RetrievedEvidence
 from sounding.domain.figures import ungrounded
 from sounding.domain.text import squeeze
-from sounding.evaluation.asking import Asker
+from sounding.evaluation.asking import Asker, unanswered
 from sounding.evaluation.dataset import items
 from sounding.evaluation.dataset.items import Backing, Draft, Kind, Profile, Rubric, Trial
 from sounding.evaluation.dataset.material import Material
 from sounding.evaluation.dataset.search import QUERIES, ROUNDS, Searcher
-from sounding.models.schema import Label, Reply
+from sounding.models.schema import Label, Reply, one_of
 from sounding.prompts.markup import tag
-from sounding.researching.passages import LabelledPassages
+from sounding.researching.passages import LabelledPassages, distinct, interleave, spread
 from sounding.researching.search import Queries
 
 _WEIGHTS = {"essential": 3, "important": 2, "minor": 1}
+_SHELF, _SOURCES = 64, 8
+
+
+class Idea(Reply):
+    brief: str
+    cites: list[Label]
+    request: str
 
 
 class Requests(Reply):
-    requests: list[str]
+    requests: list[Idea]
 
 
 class Expectation(Reply):
@@ -54,24 +62,66 @@ class Ruling(Reply):
     answer: str
 
 
+class Opinion(Reply):
+    reason: str
+    label: items.Label
+    criterion: str
+
+
+class Review(Reply):
+    criteria: Annotated[dict[str, Opinion], one_of("criteria")]
+    request: str
+
+
 @dataclass(frozen=True)
 class Author:
     asker: Asker
     profile: Profile
     material: Material
     searcher: Searcher
+    spans: bool
+    """Whether a task must draw on several sources."""
+    _briefed: dict[str, list[RetrievedEvidence]] = field(default_factory=dict)
 
     async def outlines(self, count: int) -> list[Draft]:
         shelf = await self._shelf(self.profile.topic)
-        variables = {"profile": self.profile, "passages": shelf.items, "count": count}
-        reply = await self.asker.ask("questions", "dataset_questions", Requests, variables)
-        prompts = [text.strip() for text in reply.requests[:count]]
-        return [Draft(id=f"task-{n}", prompt=text) for n, text in enumerate(prompts, 1)]
+
+        def narrow(reply: Requests) -> list[str]:
+            """A reply with some good briefs is taken, and the gate rejects the other tasks."""
+            cited = ({f.source.id for f in shelf.chosen(each.cites)} for each in reply.requests)
+            is_narrow = self.spans and reply.requests and all(len(each) < 2 for each in cited)
+            return ["each brief must cite several sources"] if is_narrow else []
+
+        variables = {
+            "profile": self.profile,
+            "passages": shelf.items,
+            "count": count,
+            "spans": self.spans,
+        }
+        reply = await self.asker.ask(
+            "questions",
+            "dataset_questions",
+            Requests,
+            variables,
+            choices=shelf.choices,
+            check=narrow,
+        )
+        drafts = []
+        for number, idea in enumerate(reply.requests[:count], 1):
+            id_ = f"task-{number}"
+            self._briefed[id_] = shelf.chosen(idea.cites)
+            drafts.append(Draft(id=id_, prompt=idea.request.strip(), brief=idea.brief.strip()))
+        return drafts
 
     async def rubrics(self, draft: Draft) -> list[Rubric]:
-        shelf = await self._shelf(draft.prompt)
-        question = tag("question", draft.prompt)
-        variables = {"profile": self.profile, "passages": shelf.items, "question": question}
+        shelf = await self._shelf(draft.prompt, self._briefed[draft.id])
+        variables = {
+            "profile": self.profile,
+            "passages": shelf.items,
+            "question": tag("question", draft.prompt),
+            "brief": tag("task", draft.brief),
+            "spans": self.spans,
+        }
         scheme = await self.asker.ask(
             draft.id, "dataset_rubrics", Scheme, variables, choices=shelf.choices
         )
@@ -131,6 +181,40 @@ class Author:
         dropped = Trial(criterion=rubric.criterion, label="Drop", reason=reason, queries=(*tried,))
         return dropped, None
 
+    async def review(self, draft: Draft, lost: Sequence[str]) -> Draft:
+        """Hold conclusions to their passages, and the whole task to the facts that are left."""
+        named = {f"C{at + 1}": at for at, each in enumerate(draft.rubrics) if not each.rejected}
+        analyses = [each for each in draft.retained if each.axis == "analytical"]
+        cited = dict.fromkeys(passage for each in analyses for passage in each.passages)
+        labels = {passage: f"P{number}" for number, passage in enumerate(cited, 1)}
+
+        def shown(name: str, rubric: Rubric) -> str:
+            cites = " ".join(labels[each] for each in rubric.passages) if rubric in analyses else ""
+            return tag("claim", rubric.criterion, label=name, kind=rubric.axis, cites=cites)
+
+        variables = {
+            "passages": [
+                tag("passage", each.quote, label=label, source=each.title, heading=each.heading)
+                for each, label in labels.items()
+            ],
+            "question": tag("question", draft.prompt),
+            "criteria": [shown(name, draft.rubrics[at]) for name, at in named.items()],
+            "lost": [tag("finding", text) for text in lost],
+        }
+        review = await self.asker.ask(
+            draft.id,
+            "dataset_review",
+            Review,
+            variables,
+            choices={"criteria": list(named)},
+            check=lambda reply: unanswered(named, reply.criteria),
+        )
+        rubrics = list(draft.rubrics)
+        for name, at in named.items():
+            rubrics[at] = _reviewed(rubrics[at], review.criteria[name])
+        prompt = review.request.strip() or draft.prompt
+        return draft.model_copy(update={"rubrics": tuple(rubrics), "prompt": prompt})
+
     async def _queries(
         self, draft: Draft, rubric: Rubric, shown: dict[str, str], tried: list[str]
     ) -> list[tuple[str, str]]:
@@ -142,8 +226,25 @@ class Author:
         fresh = [(each.source, each.text) for each in reply.queries if each.text not in tried]
         return self.searcher.fair(fresh, rubric.answer or rubric.criterion)
 
-    async def _shelf(self, query: str) -> LabelledPassages:
-        return LabelledPassages.of(await asyncio.to_thread(self.material.passages, query))
+    async def _shelf(self, query: str, first: Sequence[RetrievedEvidence] = ()) -> LabelledPassages:
+        """The best passages, among which the best source does not crowd out the others."""
+        found = await asyncio.to_thread(self.material.passages, query)
+        best = distinct(found)[:_SHELF]
+        leading = list(dict.fromkeys(each.source.id for each in found))[:_SOURCES]
+        spanning = spread(each for each in found if each.source.id in leading)
+        return LabelledPassages.of(distinct([*first, *interleave([best, spanning])])[:_SHELF])
+
+
+def _reviewed(rubric: Rubric, opinion: Opinion) -> Rubric:
+    """A fact's label is that of its search, unless the review finds against it."""
+    is_fact, label = rubric.axis == "factual", opinion.label
+    if is_fact and label == "Keep":
+        return rubric
+    if is_fact:
+        return rubric.reject(f"the review: {opinion.reason}")
+    rubric = rubric.after(Trial(criterion=rubric.criterion, label=label, reason=opinion.reason))
+    revised = {"criterion": squeeze(opinion.criterion)} if label == "Revise" else {}
+    return rubric.model_copy(update=revised)
 
 
 def _objection(ruling: Ruling, rubric: Rubric, cited: Sequence[Backing]) -> str:

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from sounding.domain.base import Data, digest
+from sounding.domain.base import digest
 from sounding.domain.constraints import policy_of
 from sounding.domain.errors import InputError
 from sounding.domain.settings import Settings
@@ -17,9 +17,16 @@ from sounding.evaluation.dataset.author import Author
 from sounding.evaluation.dataset.cautious import CautiousAuthor
 from sounding.evaluation.dataset.gate import Gate, Writing, without_repeats
 from sounding.evaluation.dataset.items import Draft, Profile
-from sounding.evaluation.dataset.material import Material, frozen, names_of, read_article
+from sounding.evaluation.dataset.manifest import MANIFEST, SOURCES, TASKS, Manifest
+from sounding.evaluation.dataset.material import (
+    Material,
+    frozen,
+    licence_of,
+    names_of,
+    read_article,
+)
 from sounding.evaluation.dataset.search import Searcher, is_copy
-from sounding.evaluation.folder import load, occupied, save, write_jsonl
+from sounding.evaluation.folder import occupied, save, write_jsonl
 from sounding.evaluation.runner import Say
 from sounding.runtime.runs import resolved
 from sounding.runtime.session import RunDeps
@@ -27,19 +34,7 @@ from sounding.tools.index import Index
 from sounding.tools.language import language_of
 from sounding.tools.library import Library
 
-MANIFEST, TASKS = "dataset.json", "tasks.jsonl"
 MAX_TASKS = 50
-_SOURCES = {"docs", "web", "allow", "exclude", "dense", "mcp_file"}
-
-
-class Manifest(Data):
-    profile: Profile
-    article: str
-    sources: dict[str, Any]
-    """The settings that say where runs on these tasks may search."""
-    frozen: dict[str, str]
-    """The hash of each document's text."""
-    labelled_by: str
 
 
 async def build(
@@ -49,6 +44,7 @@ async def build(
     values: Mapping[str, Any],
     article_at: str = "",
     say: Say = lambda _: None,
+    licence: str = "",
 ) -> list[Draft]:
     settings = resolved(values, RunDeps())
     profile = profile.model_copy(update={"since": settings.since, "until": settings.until})
@@ -63,11 +59,12 @@ async def build(
         manifest = Manifest(
             profile=profile,
             article=article.uri if article else "",
-            sources=settings.model_dump(mode="json", include=_SOURCES),
+            article_sha256=article.sha256 if article else "",
+            sources=settings.model_dump(mode="json", include=SOURCES),
             frozen=hashes,
             labelled_by=asker.model,
         )
-        _require_same(manifest, out)
+        manifest.require_same(out)
         index = Index([Path(path) for path in settings.docs]) if settings.docs else None
         exclude = names_of(article) if article else ()
         if article and index:
@@ -77,19 +74,29 @@ async def build(
         material = Material(article, index, policy)
         is_strong = settings.profile != "cautious"
         await asyncio.to_thread(_require_material, material, profile, is_strong)
+        matching = await asyncio.to_thread(material.documents, profile.topic)
+        spans = is_strong and len({each.sha256 for each in matching}) > 1
         library = await asyncio.to_thread(Library, settings, today, lambda *_: None)
         async with aclosing(library):
             if not (sources := (await library.holdings()).sources):
                 raise InputError("There is nothing to search in. Give --docs, or allow the web.")
             searcher = Searcher(asker, library, sources, policy, article, digest(hashes))
-            kind = Author if is_strong else CautiousAuthor
-            author: Writing = kind(asker, profile, material, searcher)
-            drafts = await _examined(Gate(author, profile, article), count, is_strong, say)
+            author: Writing = (
+                Author(asker, profile, material, searcher, spans)
+                if is_strong
+                else CautiousAuthor(asker, profile, material, searcher)
+            )
+            drafts = await _examined(Gate(author, profile, article, spans), count, is_strong, say)
         shared = {"language": profile.language, "exclude": exclude}
         shared |= profile.model_dump(include={"since", "until"})
         write_jsonl(out / TASKS, ({**d.row(), **shared} for d in drafts if not d.reasons))
         write_jsonl(out / "rejected.jsonl", _rejections(drafts))
-        save(out / MANIFEST, manifest)
+        used = {p.uri for draft in drafts for each in draft.retained for p in each.passages}
+        drawn_on = (
+            [article] if article else [index.document(u) for u in hashes if index and u in used]
+        )
+        licences = {each.uri: licence or licence_of(each) for each in drawn_on}
+        save(out / MANIFEST, manifest.model_copy(update={"licences": licences}))
     return drafts
 
 
@@ -124,15 +131,6 @@ def _validate(profile: Profile, count: int, settings: Settings, article_at: str)
         raise InputError(f"One dataset has 1 to {MAX_TASKS} tasks.")
     if not article_at and not settings.docs:
         raise InputError("Give a review article with --article, or a set of sources with --docs.")
-
-
-def _require_same(manifest: Manifest, out: Path) -> None:
-    if (out / MANIFEST).exists():
-        before = load(Manifest, out / MANIFEST)
-        if changed := [name for name, value in manifest if getattr(before, name) != value]:
-            raise InputError(
-                f"{out} holds a dataset whose `{changed[0]}` differs. Choose another folder."
-            )
 
 
 def _require_material(material: Material, profile: Profile, is_strong: bool) -> None:

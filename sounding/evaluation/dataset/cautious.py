@@ -134,6 +134,10 @@ class CautiousAuthor:
         )
         return trial, _stating(best, rubric.asks) if best and label == "Revise" else None
 
+    async def review(self, draft: Draft, lost: Sequence[str]) -> Draft:
+        """Each criterion quotes its passage, and the question is made of what is left."""
+        return draft
+
     async def _pick(
         self, draft: Draft, subject: str, sentences: list[RetrievedEvidence]
     ) -> RetrievedEvidence:

@@ -1,4 +1,4 @@
-"""The gate that a task must pass: the free checks, then a search for each factual criterion."""
+"""The gate that a task must pass: free checks, a search for each fact, a review of the rest."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,12 +24,16 @@ class Writing(Protocol):
 
     async def trial(self, draft: Draft, rubric: Rubric) -> tuple[Trial, Rubric | None]: ...
 
+    async def review(self, draft: Draft, lost: Sequence[str]) -> Draft: ...
+
 
 @dataclass(frozen=True)
 class Gate:
     author: Writing
     profile: Profile
     article: Document | None
+    spans: bool = False
+    """Whether a task must draw on several sources."""
 
     async def examine(self, draft: Draft) -> Draft:
         """The draft with its criteria, and the reasons against it if there are any."""
@@ -38,14 +42,44 @@ class Gate:
         try:
             rubrics = self._checked(draft, await self.author.rubrics(draft))
             rubrics = await together(self._searched(draft, each) for each in rubrics)
+            draft = self._with(draft, rubrics)
+            if not self._faults(draft):
+                draft = await self._reviewed(draft)
         except CallError as error:
             reasons = (f"unfinished: {error}",)
             return draft.model_copy(update={"reasons": reasons, "unfinished": True})
+        return draft.model_copy(update={"reasons": (*draft.reasons, *self._faults(draft))})
+
+    async def _reviewed(self, draft: Draft) -> Draft:
+        """What the review rewords is reviewed once more, and must then stand as it is."""
+        lost, first = checks.lost_facts(draft.rubrics), draft.prompt
+        texts = [each.criterion for each in lost]
+        draft = await self.author.review(draft, texts)
+        draft = self._with(draft, draft.rubrics)
+        if draft.prompt != first or any(each.label == "Revise" for each in draft.retained):
+            second, draft = draft.prompt, await self.author.review(draft, texts)
+            if draft.prompt != second:
+                reasons = ("the question: it still asks for a fact that was lost",)
+                draft = draft.model_copy(update={"prompt": second, "reasons": reasons})
+            if second != first:
+                draft = draft.model_copy(update={"earlier_prompt": first})
+        rubrics = [
+            each.reject(
+                each.rejected
+                or ("still labelled Revise" if each.label == "Revise" else "")
+                or checks.rests_on(each, lost, draft)
+            )
+            for each in draft.rubrics
+        ]
+        return self._with(draft, rubrics)
+
+    def _with(self, draft: Draft, rubrics: Sequence[Rubric]) -> Draft:
         rubrics = self._checked(draft, rubrics)
         prompt = self.author.question(draft, rubrics)
-        draft = draft.model_copy(update={"prompt": prompt, "rubrics": tuple(rubrics)})
-        reasons = (*self._question_faults(prompt), *self._rubric_faults(draft.retained))
-        return draft.model_copy(update={"reasons": reasons})
+        return draft.model_copy(update={"prompt": prompt, "rubrics": tuple(rubrics)})
+
+    def _faults(self, draft: Draft) -> tuple[str, ...]:
+        return (*self._question_faults(draft.prompt), *self._rubric_faults(draft.retained))
 
     def _checked(self, draft: Draft, rubrics: Sequence[Rubric]) -> list[Rubric]:
         done: list[Rubric] = []
@@ -63,12 +97,9 @@ class Gate:
         if rubric.rejected or rubric.axis != "factual":
             return rubric
         first, revision = await self.author.trial(draft, rubric)
-        trials = [first]
-        if revision:
-            rubric = revision
-            trials.append((await self.author.trial(draft, revision))[0])
-        rubric = rubric.model_copy(update={"trials": tuple(trials)})
-        return rubric.reject(f"Drop: {trials[-1].reason}") if rubric.label == "Drop" else rubric
+        if not revision:
+            return rubric.after(first)
+        return revision.after(first).after((await self.author.trial(draft, revision))[0])
 
     def _question_faults(self, question: str) -> tuple[str, ...]:
         try:
@@ -88,6 +119,8 @@ class Gate:
         faults = [f"still labelled {f.label}: {f.criterion}" for f in facts if f.label != "Keep"]
         if len(facts) < (fewest := self.profile.facts[0]):
             faults.append(f"{len(facts)} factual criteria are left, and {fewest} are needed")
+        elif self.spans and (only := checks.sole_source(facts)):
+            faults.append(f"one source holds all its facts: {only}")
         return faults
 
 

@@ -58,12 +58,12 @@ class Backing(Data):
 
 
 class Trial(Data):
-    """One bounded search for one wording of a criterion."""
+    """The ruling on one wording of a criterion: after a bounded search, or at the review."""
 
     criterion: str
     label: Label
     reason: str
-    queries: tuple[str, ...]
+    queries: tuple[str, ...] = ()
     found: tuple[Backing, ...] = ()
 
 
@@ -84,6 +84,10 @@ class Rubric(Data):
     def label(self) -> Label | None:
         return self.trials[-1].label if self.trials else None
 
+    def after(self, trial: Trial) -> Self:
+        tried = self.model_copy(update={"trials": (*self.trials, trial)})
+        return tried.reject(f"Drop: {trial.reason}") if trial.label == "Drop" else tried
+
     def reject(self, why: str) -> Self:
         return self.model_copy(update={"rejected": why})
 
@@ -91,7 +95,11 @@ class Rubric(Data):
 class Draft(Data):
     id: str
     prompt: str
+    brief: str = ""
+    """The findings that the question was written to bring together."""
     rubrics: tuple[Rubric, ...] = ()
+    earlier_prompt: str = ""
+    """The question as first written, if it asked for a fact that was lost."""
     reasons: tuple[str, ...] = ()
     """Why the task is rejected. Empty for an accepted one."""
     unfinished: bool = False
@@ -108,4 +116,5 @@ class Draft(Data):
             | ({"label": each.label} if each.label else {})
             for each in self.retained
         ]
-        return {"id": self.id, "prompt": self.prompt, "rubrics": rubrics}
+        notes = self.model_dump(include={"brief", "earlier_prompt"}, exclude_defaults=True)
+        return {"id": self.id, "prompt": self.prompt, **notes, "rubrics": rubrics}

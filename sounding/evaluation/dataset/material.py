@@ -1,6 +1,7 @@
 """What tasks are drawn from: one review article, or a frozen set of sources."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,7 @@ from sounding.domain.documents import Document, Passage, Problem
 from sounding.domain.errors import InputError, UnreadableError
 from sounding.domain.events import RetrievedEvidence
 from sounding.domain.policy import Policy
+from sounding.domain.text import sentence_spans, squeeze
 from sounding.evaluation.asking import Asker
 from sounding.researching.queries import candidates
 from sounding.tools.index import Index
@@ -17,6 +19,11 @@ from sounding.tools.library import best_passages
 from sounding.tools.reading import read_file
 
 _PASSAGES = 400
+_LICENCE = re.compile(
+    r"(?i)^\W*licen[cs]e\s*[:|]|\ball rights reserved\b|版权所有|本(?:文|作品).{0,40}许可"
+    r"|(?:\bthis (?:[\w-]+ ){0,4}?(?:document|article|work|paper|page|review)\b|©|\bcopyright\b)"
+    r".{0,120}?(?:public domain|creative commons|\bCC[ -]?(?:BY|0)|\blicen[cs]ed? )"
+)
 
 
 @dataclass(frozen=True)
@@ -54,6 +61,19 @@ class Material:
 def names_of(article: Document) -> tuple[str, ...]:
     """The entries of a policy that exclude the article and its copies."""
     return tuple(filter(None, (article.uri, article.title, article.doi)))
+
+
+def licence_of(document: Document) -> str:
+    """The document's last statement of its terms of use, in its own words, or its licence link."""
+    links = [link.url for link in document.links if "creativecommons.org/" in link.url]
+    stated = [
+        squeeze(line[start:end])
+        for line in document.text.splitlines()
+        if _LICENCE.search(line)
+        for start, end in sentence_spans(line)
+        if _LICENCE.search(line[start:end])
+    ]
+    return " ".join([*stated[-1:], *links[-1:]]) or "not stated"
 
 
 async def read_article(where: str, asker: Asker, today: str) -> Document:
