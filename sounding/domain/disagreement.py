@@ -11,6 +11,8 @@ _ALIKE = 0.65
 _RELATED = 0.3
 """Shares of the shorter and of the longer sentence's terms that both must have."""
 _NAMED = re.compile(r"[A-Z][\w-]*[ -]\Z|[#§=]\Z")
+_IDENTIFIER = re.compile(r"\b(?:[a-z0-9]+_\w+|[a-z]+-?\d\w*(?:\.\d\w*)*)", re.ASCII | re.IGNORECASE)
+"""A name such as read_short, GPT-4.1 or H100."""
 _VERSIONED = re.compile(r"\b(?:version|release|v)s? \Z", re.IGNORECASE)
 _UNIT = re.compile(r"\s?(?!(?:in|on|at|by|as|for|and|to|of)\b)([^\W\d_]+)")
 _MEASURES = (
@@ -192,10 +194,11 @@ def _names(statement: Statement) -> set[str]:
     """Capitalised words, which tell one subject from another. The first must be in the title."""
     dates = " ".join(figure.text for figure in figures(statement.text))
     names = [w for w in re.findall(r"(?<=[\w,] )[A-Z][a-z]{2,}", statement.text) if w not in dates]
-    names += re.findall(r"\b[a-z0-9]+_\w+", statement.text)
+    names += _IDENTIFIER.findall(statement.text)
     first = re.findall(r"\A[A-Z][a-z]{3,}", statement.text)
     return {word.lower() for word in (*names, *(w for w in first if w in statement.setting))}
 
 
 def _words(statement: Statement) -> set[str]:
-    return set(re.findall(r"\w+", f"{statement.text} {statement.setting}".lower()))
+    text = f"{statement.text} {statement.setting}".lower()
+    return {*re.findall(r"\w+", text), *_IDENTIFIER.findall(text)}

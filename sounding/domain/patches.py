@@ -63,7 +63,7 @@ def apply(section: Section, patches: Iterable[Patch]) -> Section:
 
 
 def _row(block: Block, row: Sequence[Sentence], patches: dict[str, Patch]) -> tuple[Sentence, ...]:
-    is_relabelled = block.is_grid and row[0].id in patches
+    is_relabelled = block.is_grid and any(label.id in patches for label in row[:1])
     if is_relabelled and not patches[row[0].id].sentences:
         return ()
     patched: list[Sentence] = []

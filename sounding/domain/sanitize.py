@@ -29,6 +29,12 @@ _ADDRESS = (
 )
 _EMAIL = r"(?a)(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{2,}"
 _HOST = rf"(?<![A-Za-z0-9-])(?:[A-Za-z0-9-]+\.)+[A-Za-z0-9-]+(?P<path>(?::\d+)?/{_TAIL}*)?"
+_EXAMPLE = (
+    r"(?ai)(?!.*://.*://)(?:(?:sqlite|file|unix|postgres)[a-z+]*:///.*|(?:[a-z+]*://)?(?:[^/?#\\@]*@)?"
+    r"(?:(?:[\w-]+\.)*example\.(?:com|org|net)|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|[${]*[a-z_][\w-]*\}?)"
+    r"(?::[\w${}]+)?(?:[/?#].*)?)"
+)
+"""An address that leads to nobody's site: this machine, a host with no dot, or example.com."""
 _DOMAINS = (
     "com org net edu gov mil int io ai co dev app info biz xyz site online tech news blog cloud "
     "wiki example invalid me tv ly us uk eu de fr es nl ch ru cn jp kr tw hk au ca br nz za se"
@@ -156,7 +162,8 @@ def with_markup(text: str, styles: Sequence[Style]) -> str:
 def invented_addresses(text: str, sources: Sequence[str]) -> list[str]:
     """The URLs, e-mail addresses, DOIs and hosts in `text` that no source holds.
 
-    A text of several lines is read as code, and so is a span in backticks.
+    A text of several lines is read as code, and so is a span in backticks. Code may use
+    localhost, example.com and the like.
     """
     text = re.sub(_INVISIBLE, "", text)
     code = [span.span() for span in re.finditer(_CODE_SPAN, text)]
@@ -199,7 +206,8 @@ def _find_addresses(
             address = _trim_address(match[0])
             start, end = match.start(), match.start() + len(address)
             text = text[:start] + _GONE * len(address) + text[end:]
-            if address and not _holds_address(sources, address):
+            is_example = in_code and re.fullmatch(_EXAMPLE, address)
+            if address and not is_example and not _holds_address(sources, address):
                 spans.append((start, end))
     return sorted(spans)
 

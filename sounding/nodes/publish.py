@@ -1,5 +1,6 @@
 """The last node: it gathers the report as data, and gives the run its status."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 
 from langchain_core.messages import AIMessage
@@ -89,7 +90,7 @@ async def _report(state: State, step: Step, spec: Spec, written: Mapping[str, Se
         removed=sum(each["verdict"] == "removed" for each in verdicts),
         digest=strategy_of(step).IS_DIGEST,
         judge=", ".join(sorted({each["judge"] for each in verdicts if "judge" in each})),
-        tasks=_tasks(state, step),
+        tasks=await asyncio.to_thread(_tasks, state, step, await step.pool()),
         searches=tuple(filter(None, dict.fromkeys(searches))),
         usage=session.budget.usage,
         seconds=round(max((call.elapsed for call in calls.values()), default=0), 1),
@@ -131,7 +132,10 @@ async def _context(step: Step, found: RetrievedEvidence) -> Context:
     )
 
 
-def _tasks(state: State, step: Step) -> tuple[TaskTrace, ...]:
+def _tasks(
+    state: State, step: Step, pool: Mapping[str, RetrievedEvidence]
+) -> tuple[TaskTrace, ...]:
+    """No judge reads a task's finding, so it is left out if it holds a figure of its own."""
     grounds = step.grounds(())
     ran = {each["query"] for each in state["queries"]}
     return tuple(
@@ -142,7 +146,7 @@ def _tasks(state: State, step: Step) -> tuple[TaskTrace, ...]:
             after=task.after,
             queries=tuple(_clean_query(step, query) for query in task.queries if query in ran),
             evidence=task.evidence,
-            finding=sanitize(task.outcome, grounds) if task.state == "done" else "",
+            finding=step.printable(task.outcome, pool.values()) if task.state == "done" else "",
         )
         for task in read_roadmap(state).tasks.values()
     )

@@ -1,5 +1,6 @@
 """The Verifier's checks by code, which no model can overrule."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -11,6 +12,8 @@ from sounding.researching.relevance import echoes
 from sounding.researching.rows import Row
 from sounding.runtime.step import Step
 from sounding.tools.language import is_written_in
+
+_UNRELATED = "it has no word in common with the passages that it cites"
 
 
 @dataclass
@@ -67,8 +70,9 @@ class Checks:
         if sentence.is_claim and not evidence:
             return "it cites no passage"
         if row.kind == "code":
-            invented = invented_addresses(f"{sentence.text}\n", self.step.grounds(evidence))
-            return "it holds an address that no passage gives" if invented else ""
+            if invented_addresses(f"{sentence.text}\n", self.step.grounds(evidence)):
+                return "it holds an address that no passage gives"
+            return "" if self._echoes(sentence, row) else _UNRELATED
         faults = self.figure_faults(sentence, row)
         if faults.missing:
             return f"no passage that it cites holds {', '.join(faults.missing[:5])}"
@@ -77,7 +81,7 @@ class Checks:
         if row.kind in ("prose", "heading") and not is_written_in(_prose(sentence), brief.language):
             return f"it is not in the report's language, {brief.language}"
         if sentence.is_claim and not figures(sentence.text) and not self._echoes(sentence, row):
-            return "it has no word in common with the passages that it cites"
+            return _UNRELATED
         return ""
 
     def _echoes(self, sentence: Sentence, row: Row) -> bool:
@@ -85,6 +89,11 @@ class Checks:
         others = [each.text for each in self.premises(sentence)]
         if row.kind == "cells" and row.block:
             text = " ".join([text, row.block.caption, *row.block.header, row.sentences[0].text])
+        if (
+            row.kind == "code"
+        ):  # the words within its names count, as does all of its section's evidence
+            text += " " + re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", text)
+            others += [text for f in self.evidence(*row.section.claims) for text in f.grounds]
         if sentence.kind == "analysis":
             others.append(brief.own_words)
         return echoes(text, brief.language, self.evidence(sentence), others)
