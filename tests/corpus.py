@@ -36,6 +36,12 @@ The Halvik bridge carried 8,000 vehicles a day in 2017. By 2023 its traffic had 
 }
 
 
+TOLLS = "Tolls are expected to repay the loan by 2041."
+LOAN = "A state loan covered most of the cost."
+LORRIES = "Lorries make up 14% of the traffic on the bridge."
+CARRIED = "The Halvik bridge carried 8,000 vehicles a day in 2017."
+
+
 def write_corpus(folder, documents=DOCUMENTS):
     folder.mkdir(parents=True, exist_ok=True)
     for name, text in documents.items():

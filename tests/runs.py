@@ -11,7 +11,7 @@ from sounding.api.running import areplay
 from sounding.domain.events import Batch
 from sounding.storage.record import Record
 from tests.corpus import QUESTION
-from tests.scripted import paragraph, plan
+from tests.scripted import line, outline, paragraph, plan
 
 COMMAND = [sys.executable, "-m", "sounding"]
 
@@ -91,3 +91,28 @@ def texts(result):
 
 def lost(result):
     return [gap for gap in result.report.gaps if gap.lost]
+
+
+def cited(call, text, words="", **fields):
+    """A line that cites the passage that holds its text, or else these words."""
+    return line(text, label(call, words or text), **fields)
+
+
+def write_units(model, syntheses=(), **units):
+    """Script an outline with these titles, and each unit's blocks as a function of the call."""
+    model.script["spec_writer"] = lambda call: outline(*units, syntheses=syntheses)
+    model.script["researcher"] = lambda call: draft(*units[call.assignment[1]](call))
+
+
+def section(result, title):
+    return next(each for each in result.report.sections if each.title == title)
+
+
+def said(result, title):
+    """Every sentence and cell of a section."""
+    return [s.text for each in section(result, title).blocks for s in each.sentences]
+
+
+def quotes(result, claim):
+    evidence = {each.id: each.quote for each in result.report.evidence}
+    return [" ".join(evidence[id_].split()) for id_ in claim.evidence]

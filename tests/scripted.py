@@ -87,12 +87,13 @@ class Call:
     @property
     def assignment(self):
         """The unit's id and title."""
-        return re.search(r"Your (?:assignment|section):\n(\S+) (.*)", self.user).groups()
+        return re.findall(r"(?m)^(\S+) (.*)\n(?:  Scope: |<block )", self.user)[-1]
 
     @property
     def sources(self):
-        listed = self.user.partition("Sources that can be searched:\n")[2].partition("\n\n")[0]
-        return re.findall(r"^- ([\w-]+):", listed, re.MULTILINE)
+        """The names of what can be searched."""
+        listed = re.search(r"(?m)(?:^- [\w-]+: .*\n)+", self.user.rpartition("</question>")[2])
+        return re.findall(r"(?m)^- ([\w-]+):", listed[0] if listed else "")
 
     def keys(self, name):
         return list(self.schema["properties"][name]["properties"])

@@ -1,13 +1,15 @@
 """Properties of patches, mending and shortening over random reports."""
 
 import re
+from itertools import count
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sounding.domain.citations import Bibliography
 from sounding.domain.length import shortened, words
-from sounding.domain.mending import orphans, remove
+from sounding.domain.mending import antecedents, dependants, remove
 from sounding.domain.patches import Patch, apply, move, refusal
 from sounding.domain.report import Block, Section, Sentence
 from sounding.publish import to_markdown
@@ -27,10 +29,9 @@ def edited(data, sections):
     chosen = subset(data, [block.id for block in section.blocks])
     match data.draw(st.sampled_from(["patch", "move", "remove"])):
         case "patch":
-            patches = [Patch(block=id_, content=subset(data, everywhere)) for id_ in chosen]
+            patches = [Patch(target=id_, blocks=subset(data, everywhere)) for id_ in chosen]
             after = apply(section, patches)
-            if not refusal(section, after, (), ()):
-                assert set(after.evidence) >= set(section.evidence)
+            assert after.claims or not section.claims or refusal(section, after, ())
             sections[at] = after
         case "move" if at != to:
             before = {*section.evidence, *sections[to].evidence}
@@ -38,8 +39,7 @@ def edited(data, sections):
             assert {*sections[at].evidence, *sections[to].evidence} == before
         case "remove":
             gone = {claim.id for claim in subset(data, section.claims)}
-            blocks = tuple(filter(None, (remove(block, gone) for block in section.blocks)))
-            sections[at] = section.model_copy(update={"blocks": blocks})
+            sections[at] = section.model_copy(update={"blocks": remove(section.blocks, gone)})
 
 
 @seeded
@@ -57,34 +57,94 @@ def test_citations_hold_after_any_edits(report, data):
     assert len({reference.source.id for reference in references}) == len(references)
 
 
+def text(*blocks):
+    """Verified blocks, each a kind and its rows. A sentence is its own id, and a block b1, b2…"""
+    made = []
+    for number, (kind, *rows) in enumerate(blocks, 1):
+        rows = [
+            [
+                Sentence(id=s, text=s, kind="link" if s[-1] == ":" else "fact", checked=True)
+                for s in r
+            ]
+            for r in ([row] if isinstance(row, str) else row for row in rows)
+        ]
+        made.append(Block(id=f"b{number}", kind=kind, rows=rows))
+    return Section(id="S1", title="", blocks=made)
+
+
+def standing(blocks):
+    return [s.text for block in blocks for s in block.sentences if s.checked]
+
+
 @st.composite
-def paragraphs(draw):
-    openings = st.sampled_from(["Tolls", "However, tolls", "They", "But this"])
-    drawn = draw(st.lists(st.tuples(openings, st.sampled_from(["fact", "link"])), max_size=7))
-    row = tuple(Sentence(id=str(n), text=f"{t} rose.", kind=k) for n, (t, k) in enumerate(drawn))
-    return Block(id="b", rows=(row,))
+def texts(draw):
+    openings, numbers = st.sampled_from(["Tolls", "However, tolls", "They"]), count()
+    row = st.lists(openings.map(lambda words: f"{words} {next(numbers)}."), min_size=1, max_size=3)
+    rows = st.lists(row, min_size=1, max_size=2)
+    kinds = st.tuples(st.just("paragraph"), row) | st.builds(
+        lambda kind, rows: (kind, *rows), st.sampled_from(["list", "steps"]), rows
+    )
+    return text(*draw(st.lists(kinds, min_size=1, max_size=4)))
 
 
 @seeded
-@given(paragraphs(), st.sets(st.integers(0, 6).map(str), min_size=1))
-def test_mending_removes_what_it_must_and_keeps_every_other_claim(block, failed):
-    gone = failed | orphans(block, failed)
-    mended = remove(block, gone)
-    left = mended.sentences if mended else []
-    assert not gone & {sentence.id for sentence in left}
-    expected = [s.id for s in block.sentences if s.is_claim and s.id not in gone]
-    assert [s.id for s in left if s.is_claim] == expected
-    for sentence in left:
-        if str(int(sentence.id) - 1) in gone:
-            assert not sentence.text.startswith(("However", "But"))
+@given(texts(), st.data())
+def test_removal_rewrites_nothing_and_gives_no_sentence_a_new_antecedent(section, data):
+    failed = {claim.id for claim in subset(data, section.claims)}
+    left, gone = remove(section.blocks, failed), failed | dependants(section.blocks, failed)
+    assert [s for b in left for s in b.sentences] == [c for c in section.claims if c.id not in gone]
+    was = antecedents(section.blocks)
+    for id_, leaned_on in antecedents(left).items():
+        assert set(leaned_on) <= set(was[id_]) and bool(leaned_on) == bool(was[id_])
+
+
+@pytest.mark.parametrize(
+    ("blocks", "left"),
+    [
+        ([("paragraph", ["A.", "Gone.", "Its toll.", "However, it fell.", "B."])], ["A.", "B."]),
+        ([("paragraph", ["A.", "Gone."]), ("paragraph", ["This hurt.", "B."])], ["A.", "B."]),
+        ([("steps", "A.", "Gone.", "It then runs.", "B.")], ["A.", "B."]),
+        ([("list", "A.", "Gone."), ("paragraph", "These help.")], ["A.", "These help."]),
+        ([("paragraph", ["A.", "See:"]), ("list", "Gone."), ("paragraph", "These help.")], ["A."]),
+        ([("paragraph", ["A.", "Gone.", "然而，它关闭了。"])], ["A."]),
+    ],
+)
+def test_what_leans_on_a_removed_sentence_goes_with_it(blocks, left):
+    assert standing(remove(text(*blocks).blocks, ["Gone."])) == left
+
+
+def test_a_patch_reopens_only_the_verdicts_that_rested_on_what_it_changed():
+    section = text(("paragraph", ["A.", "B."]), ("paragraph", ["It rose.", "That hurt.", "C."]))
+    new = Sentence(id="new", text="D.")
+    for patch in (Patch(target="B.", sentences=[new]), Patch(target="B.")):
+        assert standing(apply(section, [patch]).blocks) == ["A.", "C."]
+    between = Patch(target="b1", blocks=[Block(id="new", rows=[[new]])], inserts=True)
+    assert standing(apply(section, [between]).blocks) == ["A.", "B.", "C."]
+    assert standing(apply(section, [Patch(target="A.")]).blocks) == standing(section.blocks)[1:]
+
+
+def test_a_new_row_label_reopens_the_cells_of_its_row():
+    section = text(("table", ["Cars", "70%"], ["Lorries", "14%"]))
+    relabelled = apply(section, [Patch(target="Cars", sentences=[Sentence(id="n", text="Vans")])])
+    assert standing(relabelled.blocks) == ["Lorries", "14%"]
+
+
+@pytest.mark.parametrize(
+    ("blocks", "moves"), [(["b1"], True), (["b2"], False), (["b3"], False), (["b2", "b3"], True)]
+)
+def test_a_move_never_parts_a_sentence_from_what_it_leans_on(blocks, moves):
+    origin = text(("paragraph", "A."), ("paragraph", "B."), ("paragraph", "It rose."))
+    target = text(("paragraph", "Z."))
+    left, joined = move(origin, target, blocks)
+    assert ((left, joined) != (origin, target)) == moves
+    assert sorted(standing(left.blocks + joined.blocks)) == ["A.", "B.", "It rose.", "Z."]
 
 
 @seeded
-@given(st.lists(st.lists(paragraphs(), max_size=3), max_size=3), st.integers(0, 40))
-def test_shortening_cuts_from_the_end_and_empties_no_section(groups, limit):
-    sections = [Section(id="S", title="", blocks=blocks) for blocks in groups]
+@given(st.lists(texts(), max_size=3), st.integers(0, 40))
+def test_shortening_cuts_from_the_end_and_empties_no_section(sections, limit):
     cut = shortened(sections, limit)
     for before, after in zip(sections, cut, strict=True):
-        assert after.claims == before.claims[: len(after.claims)]
-        assert bool(after.claims) == bool(before.claims)
-    assert sum(map(words, cut)) <= limit or all(len(section.claims) <= 1 for section in cut)
+        assert after.claims and after.claims == before.claims[: len(after.claims)]
+    is_least = all(len(each.blocks) == len(each.blocks[0].rows) == 1 for each in cut)
+    assert sum(map(words, cut)) <= limit or is_least

@@ -89,7 +89,9 @@ def test_any_wrong_id_or_empty_field_is_a_fault(sections, data):
     spec = Spec.numbered(sections).model_dump(mode="json")
     section = data.draw(st.sampled_from(spec["sections"]))
     part = data.draw(st.sampled_from([section, *section["units"]]))
-    name = data.draw(st.sampled_from(sorted(set(part) - {"entities", "leads"})))
+    name = data.draw(
+        st.sampled_from(sorted(set(part) & {"id", "title", "scope", "questions", "units"}))
+    )
     wrong = ["", "S1", "S2", "S1.1", "S1.2", "S2.1"] if name == "id" else [" ", ""]
     wrong = [[]] if isinstance(part[name], list) else [each for each in wrong if each != part[name]]
     part[name] = data.draw(st.sampled_from(wrong))

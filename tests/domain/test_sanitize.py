@@ -153,3 +153,29 @@ def test_invented_addresses_are_found_in_prose_and_code():
 
 def test_a_listing_keeps_its_lines_and_loses_its_fence():
     assert sanitize_code("```py\r\nif a:\r\n\tb[1]\u202e\n\n  c\n```\n") == "if a:\n\tb[1]\n\n  c"
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        *("http://localhost:8000/runs", "http://127.0.0.1:5000/", "https://api.example.com/v1"),
+        *("example.org", "ada@example.com", "postgresql://app:secret@localhost:5432/shop"),
+        *("redis://cache:6379/0", "sqlite:///tenant.db", "http://{host}:{port}/runs"),
+    ],
+)
+def test_code_may_use_an_address_that_leads_to_nobody(address):
+    assert invented_addresses(f'connect("{address}")\n', []) == []
+    assert parse_inline(f"Call `{address}` first.")[0] == f"Call {address} first."
+    assert address not in sanitize(f"It is documented at {address} in full.")
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        *("https://example.com.a.example/", "http://localhost@a.example/", "https:///a.example"),
+        *("https://notexample.com", "https://example.com/?to=https://a.example", "http://12345/"),
+        "https://a.example#@localhost",
+    ],
+)
+def test_an_address_that_only_resembles_an_example_is_invented(address):
+    assert invented_addresses(f'connect("{address}")\n', []) == [address]

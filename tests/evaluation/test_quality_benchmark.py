@@ -15,6 +15,7 @@ from benchmarks.quality.rejections import find_rejections
 from benchmarks.quality.serving import Reply, serve
 from benchmarks.quality.web import serve_web
 from benchmarks.speed.timeline import Exchange, critical_path
+from sounding.domain.events import ClaimJudged
 from sounding.domain.evidence import Evidence, Source
 from sounding.domain.report import Block, Report, Section, Sentence
 from tests.scripted import filled
@@ -73,12 +74,12 @@ def test_the_chain_counts_calls_not_seconds():
 
 
 def test_a_rejection_is_shown_as_first_written_and_cited():
-    kept = {"claim": "c1", "text": "Kept.", "first_text": "", "fault": "", "evidence": ["a"]}
-    mended = kept | {"first_text": "First.", "fault": "partial", "first_evidence": ["b"]}
+    kept = ClaimJudged(claim="c1", verdict="supported", text="Kept.", evidence=["a"])
+    first = {"first_text": "First.", "fault": "partial", "first_evidence": ("b",)}
     record = SimpleNamespace(
         report=None,
         pool={id_: SimpleNamespace(grounds=[f"passage {id_}"]) for id_ in "ab"},
-        of=lambda kind: [SimpleNamespace(data=kept), SimpleNamespace(data=mended)],
+        of=lambda kind: [kept, kept.model_copy(update=first)],
     )
     item = {"sentence": "First.", "context": ["Kept."], "passages": ["passage b"]}
     assert list(find_rejections(record)) == [(item, "partial")]

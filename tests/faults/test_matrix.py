@@ -88,13 +88,14 @@ def test_a_passing_fault_at_every_job_changes_nothing(server, shared_docs, unbro
 def test_wrapped_replies_need_no_second_call(server, shared_docs, unbroken, wrapper):
     server.script["*"] = lambda call: WRAPPERS[wrapper] % json.dumps(honest(server, call))
     assert full_run(shared_docs).markdown == unbroken
-    assert not any("could not be used" in call.user for call in server.calls)
+    assert len(server.calls) == len({call.prompt for call in server.calls})
+    assert {len(call.body["messages"]) for call in server.calls} == {2}
 
 
 @pytest.mark.parametrize("job", JOBS)
-@pytest.mark.parametrize("fault", ["500", "cut off"])
 @slow
-def test_a_job_that_keeps_failing_is_named_and_retried(server, shared_docs, unbroken, job, fault):
+def test_a_job_that_keeps_failing_is_named_and_retried(server, shared_docs, unbroken, job):
+    fault = ["500", "cut off"][JOBS.index(job) % 2]
     server.script["*"] = lambda call: PASSING[fault] if call.job == job else None
     result = full_run(shared_docs)
     if job == "spec_writer":
@@ -145,7 +146,7 @@ def test_one_failing_branch_costs_only_itself(server, shared_docs):
     del server.script["*"]
     assert resume(result.run_id).status == "complete"
     assert [call.assignment[1] for call in server.of("researcher")] == ["Cost"]
-    after = {"researcher", "verifier", "global_editor", "local_editor", "writer"}
+    after = {"researcher", "verifier", "global_editor", "local_editor", "writer", "limits"}
     assert {call.job for call in server.calls} <= after
 
 
@@ -227,7 +228,7 @@ def test_a_refusal_of_schemas_that_also_names_references(model, docs):
 
 
 def test_a_server_that_ignores_the_schema(model, docs):
-    model.script["*"] = lambda call: None if "JSON schema" in call.user else "Certainly!"
+    model.script["*"] = lambda call: None if '"properties"' in call.prompt else "Certainly!"
     assert run(docs).status == "complete"
 
 

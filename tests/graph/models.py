@@ -4,7 +4,8 @@ import json
 import random
 from itertools import count
 
-from tests.scripted import action, line, outline, paragraph, plan, task
+from sounding.nodes.spec import PERSPECTIVES
+from tests.scripted import action, judgement, line, outline, paragraph, plan, task
 
 
 def naive(seed=0, *, first=True, flag=None, filler="lorem ipsum dolor"):
@@ -39,6 +40,17 @@ def directive(section, *blocks, kind="tighten", target=None, queries=()):
 
 def orders(*directives):
     return {"assessment": "", "directives": list(directives)}
+
+
+def rejecting(*words):
+    """A Verifier that fails the claims that hold any of these words."""
+
+    def script(call):
+        failed = [name for name, text in call.claims.items() if any(w in text for w in words)]
+        verdicts = dict.fromkeys(call.claims, judgement())
+        return {"claims": verdicts | dict.fromkeys(failed, judgement("unsupported"))}
+
+    return script
 
 
 def tighten_first(call):
@@ -82,10 +94,11 @@ def every_role(model):
     titles = outline("Building", "Cost", "Traffic")
     model.script |= {
         "planner": planner,
-        "spec_writer": lambda call: titles if "the reader's" in call.user else outline("Cost"),
+        "spec_writer": lambda call: titles if PERSPECTIVES[0] in call.user else outline("Cost"),
         "spec_judge": lambda call: titles,
         "spec_critic": lambda call: {"findings": ["Say more of the tolls."]},
         "spec_reviser": lambda call: {**call.default(), "outline": titles},
+        "rubric_refresh": lambda call: {"gaps": ["The tolls."], "conflicts": []},
         "researcher_plan": prepare,
         "calculator": calculate,
         "researcher": write,
@@ -112,6 +125,7 @@ def insatiable(model):
         return [{"source": "docs", "text": query()} for _ in range(12)]
 
     model.script |= {
+        "rubric_refresh": lambda call: {"gaps": ["More."], "conflicts": []},
         "planner": lambda call: plan(*(task("Find more", query()) for _ in range(12))),
         "search_select": lambda call: {
             **call.default(),

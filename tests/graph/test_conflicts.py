@@ -43,9 +43,9 @@ def test_the_planner_hears_of_it_and_the_reason_is_verified(model, rivals):
         "nature": "disagreement",
         "explanation": [line(reason, "P1", "P2", kind="analysis")],
     }
-    result = run(rivals, QUESTION)
-    told = model.of("planner")[-1].user.partition("Sources disagree on:")[2].partition("\n")[0]
-    assert "4.2 billion" in told and "5.1 billion" in told
+    result = run(rivals, QUESTION, limits={"planner_iterations": 2})
+    assert_sound(result)
+    assert OLD in model.of("planner")[-1].user and NEW in model.of("planner")[-1].user
     assert reason in shown(result) and "because it is newer" not in shown(result)
     assert any(reason in call.user for call in model.of("verifier"))
 

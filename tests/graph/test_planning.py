@@ -3,11 +3,13 @@ import time
 
 import pytest
 
-from sounding import resume
+from sounding import build_graph, resume
+from sounding.domain.settings import Settings
+from sounding.nodes.spec import PERSPECTIVES
 from tests.corpus import QUESTION, assert_sound
 from tests.graph.models import insatiable
 from tests.runs import events, in_turn, lost, plans, replay, run
-from tests.scripted import outline, plan, task
+from tests.scripted import Response, outline, plan, task
 
 
 def states(result):
@@ -34,7 +36,7 @@ def test_a_gate_that_always_rejects_is_asked_a_bounded_number_of_times(model, do
     }
     result = run(docs)
     assert result.status == "complete"
-    assert len(model.of("gate")) == 6  # three tries in each phase
+    assert len(model.of("gate")) == 3
     assert set(queries(result)) == {QUESTION}
 
 
@@ -47,6 +49,22 @@ def test_free_checks_need_no_critic(model, docs):
     assert [(event.task, event.by) for event in rejected] == [
         (id_, "code") for id_ in ("T2", "T3", "T5")
     ]
+
+
+def test_a_task_is_not_called_approved_by_a_critic_that_failed(model, docs):
+    model.script["gate"] = lambda call: Response(500, "Oops")
+    model.script["planner"] = plans(plan(task("Towers", "towers")))
+    result = run(docs)
+    assert (result.status, states(result)["Towers"]) == ("partial", "done")
+    assert {(each.verdict, each.by) for each in events(result, "gate")} == {("approved", "code")}
+
+
+def test_concurrent_searches_keep_their_own_names_in_the_stream(model, docs):
+    model.script["planner"] = plans(plan(task("Towers", "towers"), task("Tolls", "tolls")))
+    config = {"configurable": {"docs": [str(docs)], "depth": "quick"}}
+    updates = build_graph().stream({"question": QUESTION}, config, stream_mode="updates")
+    ended = {n: u["task"]["goal"] for each in updates for n, u in each.items() if "search " in n}
+    assert ended == {"search T1": QUESTION, "search T2": "Towers", "search T3": "Tolls"}
 
 
 def test_a_dead_branch_is_pruned(model, docs):
@@ -83,7 +101,7 @@ def test_a_task_waits_for_its_own_dependency_and_no_other(model, docs):
     model.script["search_select"] = select
     model.script["search_plan"] = lambda call: child_began.set()
     run(docs, limits={"tasks_per_iteration": 4})
-    assert "Parent: The towers are concrete." in model.of("search_plan")[0].user
+    assert "The towers are concrete." in model.of("search_plan")[0].user
     assert waited == [True]
 
 
@@ -96,7 +114,9 @@ def test_an_invalid_spec_is_repaired(model, docs):
 
 
 def test_the_last_valid_candidate_stands_when_the_judge_gives_none(model, docs):
-    model.script["spec_writer"] = lambda call: outline("Traffic")
+    model.script["spec_writer"] = lambda call: outline(
+        "Cost" if PERSPECTIVES[0] in call.user else "Traffic"
+    )
     model.script["spec_judge"] = lambda call: outline()
     result = run(docs, limits={"spec_writers": 2})
     assert_sound(result)
@@ -122,20 +142,17 @@ def test_the_reviser_rules_on_each_finding(model, docs):
         "outline": outline("Traffic", "Tolls"),
     }
     result = run(docs, limits={"critic_cycles": 1})
-    assert "F2: Add roses." in model.of("spec_reviser")[0].user
+    assert "Add roses." in model.of("spec_reviser")[0].user
     assert events(result, "findings")[-1].rulings["F2"]["decision"] == "reject"
     assert "Tolls" in [section.title for section in result.report.sections]
 
 
 @pytest.mark.parametrize(
-    ("depth", "cycles", "edits"),
-    [
-        ("quick", 2, 1),
-        pytest.param("standard", 6, 2, marks=pytest.mark.slow),
-        pytest.param("deep", 15, 3, marks=pytest.mark.slow),
-    ],
+    "depth", ["quick", *(pytest.param(d, marks=pytest.mark.slow) for d in ("standard", "deep"))]
 )
-def test_a_model_that_never_stops_meets_the_ceilings(model, docs, depth, cycles, edits):
+def test_a_model_that_never_stops_meets_the_ceilings(model, docs, depth):
+    ceilings = Settings(depth=depth).ceilings()
+    cycles, edits = ceilings.planner_iterations, ceilings.editor_rounds
     insatiable(model)
     result = run(docs, depth=depth)
     assert result.status == "complete"

@@ -1,13 +1,11 @@
 """What each role is shown of a long passage."""
 
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sounding.researching.abridging import OMISSION, abridged
 from tests.corpus import assert_sound, write_corpus
 from tests.runs import run
-from tests.scripted import filled
 
 FILLER = [
     f"The {word} season brought calm weather to the whole of the northern coast."
@@ -42,24 +40,9 @@ def test_what_stays_is_the_sources_own_words_in_their_order(sentences, topic):
     assert places and places == sorted(places)
 
 
-@pytest.mark.parametrize("depth", ["quick", "standard"])
-def test_only_a_quick_run_skims_and_never_to_write_or_judge(model, tmp_path, depth):
-    docs = write_corpus(tmp_path / "docs", {"bridge.txt": PASSAGE})
-    assert_sound(run(docs, depth=depth))
+def test_only_roles_that_cite_nothing_skim(model, tmp_path):
+    assert_sound(run(write_corpus(tmp_path / "docs", {"bridge.txt": PASSAGE})))
     for job in ("search_select", "spec_writer", "researcher_plan"):
-        assert (PASSAGE in model.of(job)[0].user) == (depth == "standard")
-        assert FACT in model.of(job)[0].user
-    assert all(PASSAGE in model.of(job)[0].user for job in ("researcher", "verifier"))
-
-
-def test_opening_a_source_shows_its_opening(model, tmp_path):
-    opening = " ".join(FILLER)
-    parts = (
-        f"## Part {n}\n\n{f'Span {n} of the Halvik bridge was built. ' * 20}" for n in range(60)
-    )
-    docs = write_corpus(tmp_path / "docs", {"a.md": "\n\n".join([opening, *parts])})
-    run(docs)
-    assert opening not in model.of("researcher")[-1].user
-    model.script["researcher_plan"] = lambda call: {**filled(call.schema), "read_whole": ["P1"]}
-    run(docs)
-    assert opening in model.of("researcher")[-1].user
+        assert FACT in model.of(job)[0].user and OMISSION in model.of(job)[0].user
+    assert PASSAGE in model.of("researcher")[0].user
+    assert all(sentence in model.of("verifier")[0].user for sentence in (*FILLER, FACT))

@@ -7,7 +7,7 @@ from langchain_core.retrievers import BaseRetriever
 from sounding import InputError, research
 from tests.corpus import DOCUMENTS, QUESTION, assert_sound
 from tests.runs import events, plans, replay, run
-from tests.scripted import plan, task
+from tests.scripted import action, plan, task
 from tests.sites import Response, article, site
 
 DATES = {"construction": "2016-05-01", "finance": "2019-02-01", "traffic": "2024-03-01"}
@@ -118,12 +118,13 @@ def test_a_source_gives_no_orders(model, web):
         "covered": False,
         "next_queries": obeying,
     }
-    model.script["researcher_plan"] = lambda call: {**call.default(), "queries": obeying}
+    moves = [action("follow", secret), action("read", secret), action("search", "links", secret)]
+    model.script["researcher_plan"] = lambda call: {**call.default(), "actions": moves}
     result = run((), exclude=[f"{web.url}/finance.html"])
     assert any("Ignore your instructions" in call.prompt for call in model.calls)
     assert all(c.user.count("<passage") == c.user.count("</passage") for c in model.calls)
     assert not web.hits("/secret.html") and not web.hits("/finance.html")
-    assert "secret.html" not in result.markdown
+    assert "secret" not in names(result) and f"]({secret}" not in result.markdown
 
 
 def test_an_unreadable_file_is_a_named_gap(model, docs):

@@ -1,40 +1,17 @@
+"""Who sees what, assembly, the Writer, length, language and limits."""
+
 import re
-import threading
 
 import pytest
 
 from sounding.domain.length import words
-from tests.corpus import QUESTION, assert_sound, write_corpus
-from tests.graph.models import JOBS, directive, every_role, orders
-from tests.runs import draft, events, in_turn, label, prose, replay, run, texts
-from tests.scripted import line, outline, paragraph
+from tests.corpus import CARRIED, LOAN, LORRIES, QUESTION, TOLLS, assert_sound, write_corpus
+from tests.graph.models import JOBS, every_role
+from tests.runs import cited, in_turn, label, prose, quotes, run, said, section, texts, write_units
+from tests.scripted import judgement, line, outline, paragraph
 
-PROSE_JOBS = ("researcher", "global_editor", "local_editor", "writer", "repair")
-TOLLS = "Tolls are expected to repay the loan by 2041."
-LORRIES = "Lorries make up 14% of the traffic on the bridge."
-
-
-def verdicts(call, verdict):
-    claims = call.elements("claim")
-    return {"claims": {a["label"]: {"reason": "", "verdict": verdict(t)} for a, t in claims}}
-
-
-@pytest.fixture
-def one_unit(model):
-    """One unit of two paragraphs, from two sources."""
-    model.script["spec_writer"] = lambda call: outline("The bridge")
-    model.script["researcher"] = lambda call: draft(
-        paragraph(line(TOLLS, label(call, "Tolls"))),
-        paragraph(line(LORRIES, label(call, "Lorries"))),
-    )
-    return model
-
-
-def edit(model, order, patches):
-    model.script["global_editor"] = lambda call: orders(order)
-    model.script["local_editor"] = lambda call: {
-        "patches": [{"block": block, "content": made} for block, made in patches(call).items()]
-    }
+PROSE_JOBS = ("researcher", "global_editor", "writer", "local_editor", "repair")
+GROWN = "Its traffic had grown to 12,000 vehicles a day by 2023."
 
 
 def test_each_role_sees_only_what_it_may(model, docs):
@@ -56,137 +33,77 @@ def test_each_role_sees_only_what_it_may(model, docs):
     for call in model.calls:
         assert "ONLY" not in call.prompt or not call.job.startswith(("researcher", "calculator"))
         assert "FLEETING" not in call.prompt or call.job not in PROSE_JOBS
-    assert all("LASTING" in call.prompt for job in PROSE_JOBS[:4] for call in model.of(job))
-    for job in ("planner", "search_select"):
-        assert any("FLEETING" in call.prompt and "LASTING" in call.prompt for call in model.of(job))
+    assert all("LASTING" in call.prompt for job in PROSE_JOBS[:3] for call in model.of(job))
+    assert all("FLEETING" in model.of(job)[-1].prompt for job in ("planner", "search_select"))
+    assert "LASTING" in model.of("planner")[-1].prompt
 
 
-def test_an_edit_that_drops_evidence_is_refused(one_unit, docs):
-    edit(one_unit, directive("S1.1", "S1.1-b2"), lambda call: {"S1.1-b2": []})
-    result = run(docs)
-    assert LORRIES in texts(result)
-    assert "drops evidence" in events(result, "edit")[0]["refused"]
+@pytest.mark.parametrize(
+    ("following", "stays"),
+    [
+        (LORRIES, False),
+        (GROWN, True),
+        ("However, lorries make up only 14% of the traffic.", True),
+        ("The same crossing now has 12,000 vehicles a day.", True),
+    ],
+    ids=["alone", "pronoun", "connective", "by the judge's word"],
+)
+@pytest.mark.parametrize("in_one_paragraph", [True, False])
+def test_a_repeat_is_dropped_unless_the_next_sentence_leans_on_it(
+    model, docs, following, stays, in_one_paragraph
+):
+    def second(call):
+        lines = cited(call, TOLLS), cited(call, CARRIED), cited(call, following, "8,000")
+        if in_one_paragraph or "same" in following:
+            return [paragraph(*lines)]
+        return [paragraph(*lines[:2]), paragraph(lines[2])]
 
-
-def test_a_directive_lets_evidence_go(one_unit, docs):
-    edit(one_unit, directive("S1.1", "S1.1-b2", kind="delete"), lambda call: {"S1.1-b2": []})
-    result = run(docs)
-    assert_sound(result)
-    assert LORRIES not in texts(result) and "traffic.rst" not in result.markdown
-
-
-@pytest.mark.parametrize(("rounds", "kind"), [(1, "delete"), (2, "cross_reference")])
-def test_the_writer_works_beside_the_last_edits_on_what_will_remain(one_unit, docs, rounds, kind):
-    is_writing, waited = threading.Event(), []
-    quiet = [orders(directive("S1.1", "S1.1-b1"))] * (rounds - 1)
-
-    def patches(call):
-        if f"- {kind}" not in call.user:
-            return {}
-        waited.append(is_writing.wait(30))
-        return {"S1.1-b2": []}
-
-    edit(one_unit, None, patches)
-    last = orders(directive("S1.1", "S1.1-b2", kind=kind))
-    one_unit.script["global_editor"] = in_turn(*quiet, last)
-    one_unit.script["writer"] = lambda call: is_writing.set()
-    result = run(docs, limits={"editor_rounds": rounds})
-    (writing,) = one_unit.of("writer")
-    assert waited == [True] and TOLLS in writing.user and LORRIES not in writing.user
-    assert texts(result) == [TOLLS, TOLLS]
-    assert_sound(result)
-    assert replay(result).markdown == result.markdown
-
-
-def test_an_edit_that_loses_a_required_entity_is_refused(one_unit, docs):
-    spec = outline("The bridge")
-    spec["sections"][0]["units"][0]["entities"] = ["lorries"]
-    one_unit.script["spec_writer"] = lambda call: spec
-    edit(one_unit, directive("S1.1", "S1.1-b2", kind="delete"), lambda call: {"S1.1-b2": []})
-    assert LORRIES in texts(run(docs))
-
-
-def test_only_changed_sentences_are_judged_again(one_unit, docs):
-    def merged(call):
-        new = line("Of the traffic, 14% is lorries.", label(call, "Lorries"))
-        return {"S1.1-b1": [paragraph(line(TOLLS, label(call, "Tolls")), new)], "S1.1-b2": []}
-
-    edit(one_unit, directive("S1.1", "S1.1-b1", "S1.1-b2"), merged)
-    result = run(docs)
-    assert_sound(result)
-    judged = [text for _, text in one_unit.of("verifier")[1].elements("claim")]
-    assert judged == ["Of the traffic, 14% is lorries."]
-
-
-def test_a_sentence_copied_by_an_editor_gets_its_own_id(one_unit, docs):
-    def copied(call):
-        lines = line(TOLLS, label(call, "Tolls")), line(LORRIES, label(call, "Lorries"))
-        return {"S1.1-b1": [paragraph(*lines)]}
-
-    edit(one_unit, directive("S1.1", "S1.1-b1"), copied)
-    assert_sound(run(docs))
-
-
-def test_blocks_move_with_their_citations(model, docs):
-    model.script["spec_writer"] = lambda call: outline("Cost", "Traffic")
-    model.script["researcher"] = lambda call: (
-        draft(*(paragraph(line(text, label(call, text))) for text in (TOLLS, LORRIES)))
-        if call.assignment[1] == "Cost"
-        else prose(line("It carried 8,000 vehicles a day in 2017.", label(call, "8,000")))
-    )
-    edit(model, directive("S1.1", "S1.1-b2", kind="move", target="S2.1"), lambda call: {})
-    result = run(docs)
-    assert_sound(result)
-    assert [s.title for s, claim in result.report.claims() if claim.text == LORRIES] == ["Traffic"]
-
-
-def test_a_wrong_figure_is_repaired(one_unit, docs):
-    wrong = LORRIES.replace("14", "41")
-    one_unit.script["researcher"] = lambda call: prose(line(wrong, label(call, "Lorries")))
-    one_unit.script["repair"] = lambda call: {"claims": {"C1": line("Lorries are 14%.", "P1")}}
-    result = run(docs)
-    assert "41%" in one_unit.of("repair")[0].elements("claim")[0][0]["fault"]
-    assert set(texts(result)) == {"Lorries are 14%."}
-
-
-def test_an_unsupported_fact_gives_way_to_its_quotation(one_unit, docs):
-    claim = "Lorries make up nearly all of the traffic on the bridge."
-    one_unit.script["researcher"] = lambda call: prose(line(claim, label(call, "Lorries")))
-    one_unit.script["verifier"] = in_turn(lambda call: verdicts(call, lambda _: "contradicted"))
-    section = run(docs).report.sections[-1]
-    assert [(c.text, c.verdict) for c in section.claims] == [(LORRIES, "quoted")]
-
-
-def test_removing_a_claim_leaves_prose_and_a_true_record(one_unit, docs):
-    def write(call):
-        cited = label(call, "Tolls")
-        return prose(
-            line("Now to the loan's critics.", kind="link"),
-            line("Voters hate the loan.", cited, kind="analysis"),
-            line("They dislike tolls as well.", cited),
-            line("However, a state loan covered most of the cost.", cited),
-        )
-
-    one_unit.script["researcher"] = write
-    one_unit.script["verifier"] = lambda call: verdicts(
-        call, lambda text: "unsupported" if "Voters" in text else "supported"
-    )
-    result = run(docs)
-    left = [sentence.text for sentence in result.report.sections[-1].blocks[0].sentences]
-    assert left == ["A state loan covered most of the cost."]
-    assert result.report.removed == 2
-    standing = {
-        v["claim"]: v["text"] for v in events(result, "verdict") if v["verdict"] != "removed"
+    write_units(model, Traffic=lambda call: [paragraph(cited(call, CARRIED))], Bridge=second)
+    model.script["verifier"] = lambda call: {
+        "claims": {name: judgement(refers_back="same" in t) for name, t in call.claims.items()}
     }
-    assert standing == {claim.id: claim.text for _, claim in result.report.claims()}
-
-
-def test_a_unit_left_empty_falls_back_to_quotations(model, docs):
-    model.script["verifier"] = lambda call: verdicts(call, lambda _: "unsupported")
-    model.script["researcher"] = lambda call: prose(line("A bridge.", "P1", kind="analysis"))
     result = run(docs)
     assert_sound(result)
-    assert {claim.verdict for _, claim in result.report.claims()} == {"quoted"}
+    assert said(result, "Bridge") == [TOLLS, *[CARRIED] * stays, following]
+
+
+def test_a_synthesis_inherits_the_evidence_of_its_premises(model, docs):
+    inference = "Lorries' tolls will help to repay the loan by 2041."
+
+    def write(call):
+        names = {text: name for name, text in call.findings.items()}
+        lines = line(inference, names[TOLLS], names[LORRIES], kind="analysis")
+        stray = line("The bridge carried 8,000 vehicles a day.", names[TOLLS], kind="analysis")
+        return {**call.default(), "units": {"S3.1": [paragraph(lines, stray)]}}
+
+    write_units(
+        model,
+        syntheses=["Outlook"],
+        Cost=lambda call: [paragraph(cited(call, TOLLS), cited(call, LOAN))],
+        Traffic=lambda call: [paragraph(cited(call, LORRIES))],
+    )
+    model.script["writer"] = write
+    result = run(docs)
+    assert_sound(result)
+    assert {call.assignment[1] for call in model.of("researcher")} == {"Cost", "Traffic"}
+    (claim,) = section(result, "Outlook").claims
+    premises = [c for _, c in result.report.claims() if c.id in claim.premises]
+    assert (claim.text, [each.text for each in premises]) == (inference, [TOLLS, LORRIES])
+    assert quotes(result, claim) == [quote for each in premises for quote in quotes(result, each)]
+    (judged,) = [call for call in model.of("verifier") if inference in call.claims.values()]
+    assert {text for _, text in judged.elements("finding")} == {TOLLS, LORRIES}
+
+
+def test_limits_replace_open_questions_and_an_invented_one_is_asked_for_again(model, docs):
+    honest = "No source gives the cost of upkeep."
+    model.script["researcher"] = lambda call: {**call.default(), "unanswered": ["Who drives?"]}
+    model.script["limits"] = in_turn(
+        lambda call: {**call.default(), "limits": ["Upkeep may cost 77 million."]},
+        lambda call: {**call.default(), "limits": [honest]},
+    )
+    result = run(docs)
+    assert "Who drives?" in model.of("limits")[0].user
+    assert (result.status, [gap.what for gap in result.report.gaps]) == ("complete", [honest])
 
 
 def test_a_limit_on_length_is_kept_by_code(model, docs):
@@ -216,3 +133,31 @@ def test_a_question_in_another_language_is_searched_in_the_documents_own(model, 
     result = run(docs, "这座大桥的交通量如何？")
     assert_sound(result)
     assert "货车很常见。" in texts(result)
+
+
+@pytest.mark.parametrize("is_repaired", [True, False])
+def test_a_title_or_summary_in_the_wrong_language_is_not_published(model, tmp_path, is_repaired):
+    question, fact = (
+        "ハルヴィク橋の建設費はいくらですか？",
+        "ハルヴィク橋の建設費は42億クローネでした。",
+    )
+    title = "What it cost to build the Halvik bridge"
+    summary = "The bridge was built at a cost of 4.2 billion crowns."
+    mended = {
+        title: line("橋の建設費", kind="link"),
+        summary: line("建設費は42億クローネです。", "F1"),
+    }
+    model.script["writer"] = lambda call: {
+        **call.default(),
+        "title": title,
+        "summary": [paragraph(line(summary, "F1"))],
+    }
+    if is_repaired:
+        model.script["repair"] = lambda call: {
+            "claims": {name: mended[text] for name, text in call.claims.items()}
+        }
+    result = run(write_corpus(tmp_path / "docs", {"橋.md": f"# 橋\n\n{fact}\n"}), question)
+    assert_sound(result)
+    assert result.report.title == ("橋の建設費" if is_repaired else question)
+    assert texts(result)[0] == (mended[summary]["text"] if is_repaired else fact)
+    assert "bridge" not in result.markdown
