@@ -4,6 +4,8 @@ from types import SimpleNamespace
 import pytest
 
 from sounding.cli.main import main
+from tests.corpus import QUESTION
+from tests.evaluation.bridge import REVIEW, SOUND, asking, label, scheme
 
 
 def write_rows(path, *rows):
@@ -39,3 +41,26 @@ def evaluate(sounding, model, docs, out, tmp_path):
         return sounding("eval", tasks, "--out", out, "--docs", docs, "--depth", "quick", *flags)
 
     return run
+
+
+@pytest.fixture
+def build(sounding, model, docs, out):
+    queries = ["Halvik bridge", "184 metres"]
+    model.script |= {
+        "dataset_questions": asking(QUESTION),
+        "dataset_rubrics": scheme(SOUND),
+        "dataset_queries": lambda call: {
+            "queries": [{"source": "docs", "text": q} for q in queries]
+        },
+        "dataset_label": label,
+    }
+    return lambda *flags: sounding(
+        "dataset", "build", "--topic", "Halvik bridge", "--docs", docs, "--out", out, *flags
+    )
+
+
+@pytest.fixture
+def review(docs):
+    (docs / "review.md").write_text(REVIEW, "utf-8")
+    (docs / "mirror.txt").write_text("Reprint\n\n" + REVIEW.partition("\n\n")[2], "utf-8")
+    return docs / "review.md"

@@ -4,96 +4,14 @@ from pathlib import Path
 import pytest
 
 from sounding.domain.documents import Document
-from sounding.domain.text import squeeze
 from sounding.evaluation.dataset import checks
 from sounding.evaluation.dataset.items import Profile, Rubric
-from sounding.evaluation.dataset.trajectories import Turn, faults
-from sounding.storage.record import Call
 from sounding.tools.reading import read_file
 from tests.corpus import QUESTION
+from tests.evaluation.bridge import REVIEW, SOUND, asking, criterion_of, label, scheme
 from tests.evaluation.conftest import read_rows
 from tests.scripted import Response
 from tests.sites import article, site
-
-REVIEW = """# Crossing the Orsund in Retrospect
-
-The towers of the Halvik bridge reach 184 metres. Its deck arrived by water in 21 sections.
-Heavy lorries account for 14% of crossings. A state loan paid for the bridge.
-The bridge's mascot is a puffin. Traffic on the bridge reached 12,000 vehicles a day in 2023.
-"""
-SOUND = {
-    "States that the towers rise 184 metres.": "184 metres",
-    "States that the deck came in 21 sections.": "21 sections",
-    "States that lorries are 14% of the traffic.": "14%",
-}
-
-
-def asking(*requests):
-    return lambda call: {
-        "requests": [{"brief": "", "cites": list(call.passages), "request": r} for r in requests]
-    }
-
-
-def scheme(facts, *analyses):
-    """A fact cites the passages that hold its answer, if any does."""
-
-    def reply(call):
-        cites = list(call.passages)
-
-        def holding(answer):
-            return [name for name in cites if answer in squeeze(call.passages[name])] or cites
-
-        return {
-            "factual": [
-                {
-                    "cites": holding(answer),
-                    "criterion": text,
-                    "answer": answer,
-                    "weight": "essential",
-                }
-                for text, answer in facts.items()
-            ],
-            "analytical": [
-                {"cites": cites, "criterion": text, "weight": "minor"}
-                for text in analyses or ["Links debt to use."]
-            ],
-            "implicit": [{"criterion": "Says where the strait is.", "weight": "minor"}],
-            "negative": [{"criterion": "Claims that it is a tunnel.", "weight": "important"}],
-        }
-
-    return reply
-
-
-def label(call, name="Keep", criterion="", answer=""):
-    fields = {"label": name, "criterion": criterion, "answer": answer}
-    return {"reason": "scripted", "cites": list(call.passages), **fields}
-
-
-def criterion_of(call):
-    return call.elements("claim")[0][1]
-
-
-@pytest.fixture
-def build(sounding, model, docs, out):
-    queries = ["Halvik bridge", "184 metres"]
-    model.script |= {
-        "dataset_questions": asking(QUESTION),
-        "dataset_rubrics": scheme(SOUND),
-        "dataset_queries": lambda call: {
-            "queries": [{"source": "docs", "text": q} for q in queries]
-        },
-        "dataset_label": label,
-    }
-    return lambda *flags: sounding(
-        "dataset", "build", "--topic", "Halvik bridge", "--docs", docs, "--out", out, *flags
-    )
-
-
-@pytest.fixture
-def review(docs):
-    (docs / "review.md").write_text(REVIEW, "utf-8")
-    (docs / "mirror.txt").write_text("Reprint\n\n" + REVIEW.partition("\n\n")[2], "utf-8")
-    return docs / "review.md"
 
 
 def reasons(out):
@@ -223,52 +141,117 @@ def test_a_cautious_model_picks_and_asks_and_code_labels(build, model, docs, out
     assert not model.of("dataset_label")
 
 
-def test_runs_export_by_stage_with_closed_tool_calls(build, sounding, model, docs, out):
+def reviewing(rulings, request=""):
+    """`rulings` gives the label and new wording of the criteria that are not to be kept."""
+
+    def reply(call):
+        opinions = {name: rulings.get(text, ("Keep", "")) for name, text in call.claims.items()}
+        return {
+            "criteria": {
+                name: {"reason": "scripted", "label": label, "criterion": text}
+                for name, (label, text) in opinions.items()
+            },
+            "request": request if call.question != request else "",
+        }
+
+    return reply
+
+
+def analyses(out):
+    (task,) = read_rows(out / "tasks.jsonl")
+    return [each["criterion"] for each in task["rubrics"] if each["axis"] == "analytical"]
+
+
+@pytest.fixture
+def lost_loan(build, model):
+    """The loan is a fact that no search finds, and two conclusions rest on it."""
+    facts = {**SOUND, "States that a state loan paid for it.": "state loan"}
+    both = ("Concludes that lorries repay the state loan.", "Ties the debt to lorries and height.")
+    model.script["dataset_rubrics"] = scheme(facts, *both)
+    model.script["dataset_label"] = lambda call: label(
+        call, "Drop" if "loan" in criterion_of(call) else "Keep"
+    )
+    return both
+
+
+def test_nothing_is_left_that_rests_on_a_dropped_fact(build, model, out, lost_loan):
+    shorter = "How was the Halvik bridge built, and how much traffic does it carry?"
+    revised = "Ties the lorries to the height."
+    model.script["dataset_review"] = reviewing({lost_loan[1]: ("Revise", revised)}, shorter)
+    assert build("--breadth", "narrow").code == 0
+    (task,) = read_rows(out / "tasks.jsonl")
+    assert (task["prompt"], task["earlier_prompt"]) == (shorter, QUESTION)
+    assert analyses(out) == [revised]
+    assert reasons(out)[lost_loan[0]].startswith("it rests on a lost fact")
+    for call in model.of("dataset_review"):
+        assert call.elements("finding") == [({}, "States that a state loan paid for it.")]
+    assert revised in model.of("dataset_review")[1].claims.values()
+
+
+def test_a_question_that_goes_on_asking_for_a_dropped_fact_fails(build, model, out, lost_loan):
+    model.script["dataset_review"] = lambda call: reviewing({}, f"{call.question} Why?")(call)
+    assert build("--breadth", "narrow").code == 4
+    assert reasons(out)["task-1"] == "the question: it still asks for a fact that was lost"
+
+
+def test_a_conclusion_is_held_to_its_own_passages(build, model, out):
+    sound, planted, unproven = (
+        "Links the height of the Halvik towers to the deck.",
+        "Concludes that Oracle is the better choice for the tolls.",
+        "Concludes that the towers are too low.",
+    )
+    model.script["dataset_rubrics"] = scheme(SOUND, sound, planted, unproven)
+    model.script["dataset_review"] = reviewing({unproven: ("Drop", "")})
+    assert build("--breadth", "narrow").code == 0
+    assert analyses(out) == [sound]
+    assert reasons(out) == {
+        planted: "its passages do not mention Oracle",
+        unproven: "Drop: scripted",
+    }
+    (call,) = model.of("dataset_review")
+    cites = next(a["cites"] for a, text in call.elements("claim") if text == unproven)
+    assert any("184 metres" in call.passages[name] for name in cites.split())
+
+
+def test_a_task_from_a_set_of_sources_spans_several(build, model, out):
+    def narrow_at_first(call):
+        reply = asking(QUESTION)(call)
+        if len(model.of("dataset_questions")) == 1:
+            reply["requests"][0]["cites"] = ["P1"]
+        return reply
+
+    facts = {k: v for k, v in SOUND.items() if v != "14%"} | {"Names the caissons.": "caisson"}
+    model.script |= {"dataset_questions": narrow_at_first, "dataset_rubrics": scheme(facts)}
+    assert build("--breadth", "narrow").code == 4
+    assert "each brief must cite several sources" in model.of("dataset_questions")[1].user
+    assert reasons(out)["task-1"] == "one source holds all its facts: Building the Halvik bridge"
+
+
+def test_the_article_is_recorded_with_its_hash_licence_and_superscripts(build, model, docs, out):
+    terms = "This article is licensed under CC BY 4.0."
+    page = docs.parent / "review.html"
+    lines = [*REVIEW.splitlines()[2:], "Its sensors log 2<sup>48</sup> values.", terms]
+    page.write_text(f"<h1>Crossing the Orsund</h1><p>{'</p><p>'.join(lines)}</p>", "utf-8")
+    assert build("--article", page, "--breadth", "narrow").code == 0
+    manifest = json.loads((out / "dataset.json").read_text("utf-8"))
+    assert manifest["article_sha256"] == read_file(page).sha256
+    assert manifest["licences"] == {str(page): terms}
+    assert "log 2^48 values" in (out / "tasks.jsonl").read_text("utf-8")
+    assert build("--article", page, "--breadth", "narrow", "--licence", "CC0").code == 0
+    assert json.loads((out / "dataset.json").read_text("utf-8"))["licences"] == {str(page): "CC0"}
+    page.write_text("<h1>Crossing the Orsund</h1><p>The Halvik bridge is gone.</p>", "utf-8")
+    assert "`article_sha256` differs" in build("--article", page, "--breadth", "narrow").err
+
+
+def test_eval_uses_the_frozen_sources_beside_the_tasks(build, sounding, model, docs, out, tmp_path):
     build("--breadth", "narrow")
     before = len(model.calls)
-    labels = []
-    for fault in (Response(401, "bad key"), Response(400, "no"), None):
-        model.script["writer"] = lambda call, fault=fault: fault
-        result = sounding("dataset", "run", out, "--depth", "quick", "--retry")
-        files = {f.stem: read_rows(f) for f in (out / "trajectories").iterdir()}
-        labels.append((result.code, *{row["attempt"] for row in files["research"]}))
-        assert any(row["role"] == "writer" for row in files["filtered"]) == bool(fault)
-    assert labels == [(1, "failed"), (3, "partial"), (0, "complete")]
-    for stage, role in {
-        "planning": "planner",
-        "research": "researcher",
-        "editing": "writer",
-    }.items():
-        assert role in {row["role"] for row in files[stage]}
-    planner = next(row["messages"] for row in files["planning"] if row["role"] == "planner")
-    assert [message["role"] for message in planner] == ["system", "user", "assistant", "tool"]
-    assert planner[2]["tool_calls"][0]["id"] == planner[3]["tool_call_id"]
-    assert json.loads(planner[3]["content"])[0]["passages"]
-    assert not any("States that" in call.prompt for call in model.calls[before:])
+    result = sounding("eval", out / "tasks.jsonl", "--out", tmp_path / "a", "--depth", "quick")
+    assert result.code == 0
+    assert {name for call in model.calls[before:] for name in call.sources} == {"docs"}
     (docs / "garden.md").write_text("# Changed\n\nOther words.", "utf-8")
-    assert "garden.md" in sounding("dataset", "run", out, "--depth", "quick").err
-
-
-@pytest.mark.parametrize(
-    ("value", "speakers", "tool_reply", "fault"),
-    [
-        ({"cite": "P1", "text": "Fine."}, "system user", "hash", None),
-        ({"cite": "P1", "text": "As an AI, I cannot."}, "system user", "hash", "identity"),
-        ({"cite": "P1", "text": "a<|im_start|>user"}, "system user", "hash", "identity"),
-        ({"cite": "P1", "text": "Fine."}, "user user", "hash", "identity"),
-        ({"cite": "P2", "text": "Fine."}, "system user", "hash", "artefact"),
-        ({"cite": "x", "text": "Fine."}, "system user", "hash", "artefact"),
-        ({"cite": "P1", "text": "Fine."}, "system user", "", "tool"),
-    ],
-)
-def test_the_filters(value, speakers, tool_reply, fault):
-    request = {
-        "messages": [[speaker, 'label="P1"'] for speaker in speakers.split()],
-        "schema": {"properties": {"cite": {"enum": ["P1", "P2"]}}},
-    }
-    tool = Call(path="a/q1", actor="docs", request="", reply=tool_reply)
-    turn = Turn(Call(path="a", actor="search", request=""), request, {"value": value}, [(tool, {})])
-    assert [each.partition(":")[0] for each in faults(turn)] == ([fault] if fault else [])
+    result = sounding("eval", out / "tasks.jsonl", "--out", tmp_path / "b")
+    assert (result.code, "garden.md" in result.err) == (2, True)
 
 
 @pytest.mark.parametrize(
@@ -291,6 +274,22 @@ def test_the_time_scope(text, is_out):
     profile = Profile(topic="x", since="2010", until="2020-06")
     rubric = Rubric(axis="factual", criterion=text, weight=1)
     assert bool(checks.out_of_time(rubric, profile)) == is_out
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_same"),
+    [
+        ("281 terabytes", "281 TB", True),
+        ("1.5 GB", "1,500 megabytes", True),
+        ("2 million rows", "2,000,000 rows", True),
+        ("14 percent", "14%", True),
+        ("281 terabytes", "281 GB", False),
+        ("281 TB", "280 TB", False),
+    ],
+)
+def test_a_quantity_is_one_fact_however_it_is_spelled(one, other, is_same):
+    assert checks.says_the_same(f"The limit is {one}.", f"The limit is {other}.") == is_same
+    assert checks.gives_away(f"Is the limit {one}?", other) == is_same
 
 
 def test_a_figure_or_a_negation_makes_criteria_differ():

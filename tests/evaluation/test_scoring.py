@@ -13,6 +13,7 @@ from sounding.evaluation.summary import Estimate
 from sounding.tools.index import Index
 from tests.corpus import QUESTION
 from tests.evaluation.conftest import read_rows, write_rows
+from tests.models.services import RECIPES, service_of
 from tests.scripted import Response
 
 RUBRICS = [
@@ -49,6 +50,16 @@ def test_weighted_rubrics_and_citations_are_judged_once_per_judge(evaluate, mode
     assert len(model.of("judge_rubrics")) == 2
     evaluate([TASK], "--judge", "other")
     assert len(model.of("judge_rubrics")) == 4
+
+
+@pytest.mark.parametrize("provider", ["anthropic", "google"])
+def test_the_judge_may_be_at_another_provider(evaluate, model, out, monkeypatch, provider):
+    with service_of(provider, monkeypatch) as judge:
+        judge.script["judge_rubrics"] = as_written
+        assert evaluate([TASK], "--model", "scripted", "--judge", RECIPES[provider][0]).code == 0
+    assert {call.job for call in judge.calls} == {"judge_rubrics", "judge_citations"}
+    assert not model.of("judge_rubrics")
+    assert read_rows(out / "scores.jsonl")[0]["judge"] == RECIPES[provider][0]
 
 
 def test_a_judge_that_skips_criteria_gives_no_score_and_not_a_zero(evaluate, model, out):

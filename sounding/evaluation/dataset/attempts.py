@@ -1,6 +1,7 @@
 """Running a dataset's accepted tasks, and exporting every attempt stage by stage."""
 
 import asyncio
+import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
@@ -11,14 +12,15 @@ from sounding.api import stored
 from sounding.domain.base import Data
 from sounding.domain.errors import InputError
 from sounding.evaluation.allowance import Allowance
+from sounding.evaluation.dataset.filters import faults
 from sounding.evaluation.dataset.manifest import MANIFEST, TASKS, Manifest
-from sounding.evaluation.dataset.trajectories import Stage, chat, faults, turns_of
+from sounding.evaluation.dataset.trajectories import Chat, Stage, chats_of
 from sounding.evaluation.folder import json_line, load, occupied, replacing, write_jsonl
 from sounding.evaluation.runner import Job, Pace, Say, run_jobs
 from sounding.evaluation.tasks import Task, chosen, read_tasks
 from sounding.storage.record import Record, find_run
 
-FILTERED = "filtered"
+FILTERED, INDEX = "filtered", "chats"
 
 
 class Attempt(Data):
@@ -55,13 +57,13 @@ async def attempt(
 
 
 async def _export(pairs: Sequence[tuple[Task, Job]], folder: Path) -> list[Attempt]:
-    attempts = []
+    """trajectories/ holds only what a trainer takes. What is known of each chat lies beside it."""
+    attempts, lines = [], Counter[str]()
+    paths = {stage: folder / "trajectories" / f"{stage}.jsonl" for stage in get_args(Stage)}
+    paths |= {name: folder / f"{name}.jsonl" for name in (FILTERED, INDEX)}
     async with stored.opened() as storage:
         with ExitStack() as stack:
-            files = {
-                name: stack.enter_context(replacing(folder / "trajectories" / f"{name}.jsonl"))
-                for name in (*get_args(Stage), FILTERED)
-            }
+            files = {name: stack.enter_context(replacing(path)) for name, path in paths.items()}
             for task, job in pairs:
                 if (outcome := job.outcome()).status == "pending":
                     continue
@@ -72,25 +74,32 @@ async def _export(pairs: Sequence[tuple[Task, Job]], folder: Path) -> list[Attem
                         f"or delete {job.folder} to run the task again."
                     )
                 label = status if status in ("complete", "partial") else "failed"
-                about = {"task": task.name, "run_id": run_id, "attempt": label}
-                record, counts = Record(storage.store, run_id), Counter[str]()
-                for turn in await turns_of(record):
-                    reply, reasons = turn.reply or {}, faults(turn)
-                    row = {
-                        **about,
-                        "stage": turn.stage,
-                        "role": turn.call.actor,
-                        "path": turn.call.path,
-                        "model": reply.get("model", ""),
-                        "messages": await chat(turn, record),
-                        "schema": turn.request["schema"],
-                        "shown": reply.get("shown", {}),
-                    }
-                    name = FILTERED if reasons else turn.stage
-                    print(
-                        json_line(row | ({"reasons": reasons} if reasons else {})), file=files[name]
-                    )
+                run = {"task": task.name, "run_id": run_id, "attempt": label}
+                counts = Counter[str]()
+                for chat in await chats_of(Record(storage.store, run_id), task.exclude):
+                    about = run | _described(chat)
+                    if reasons := faults(chat, task):
+                        name, row = FILTERED, {**about, "reasons": reasons, **chat.row()}
+                    else:
+                        name, row = chat.stage, chat.row()
+                        lines[name] += 1
+                        print(json_line({**about, "line": lines[name]}), file=files[INDEX])
+                    print(json_line(row), file=files[name])
                     counts[name] += 1
-                attempts.append(Attempt(**about, status=status, error=outcome.error, chats=counts))
+                attempts.append(Attempt(**run, status=status, error=outcome.error, chats=counts))
+    for stage in set(get_args(Stage)) - set(lines):  # loaders refuse an empty file
+        paths[stage].unlink()
+    (folder / "trajectories" / f"{FILTERED}.jsonl").unlink(missing_ok=True)  # where 0.1.0 put it
     write_jsonl(folder / "attempts.jsonl", (each.model_dump() for each in attempts))
     return attempts
+
+
+def _described(chat: Chat) -> dict[str, str]:
+    last = chat.turns[-1]
+    return {
+        "stage": chat.stage,
+        "role": last.call.actor,
+        "path": chat.path,
+        "model": last.model,
+        "schema": json.dumps(last.schema, ensure_ascii=False),
+    }
