@@ -32,6 +32,8 @@ class Checks:
     pool: dict[str, RetrievedEvidence]
     findings: Mapping[str, Sentence]
     """The report's verified claims by id, on which others may rest."""
+    standalone: Mapping[str, str]
+    """The text of each of those, with what it needs to be understood."""
 
     def passages(self, *sentences: Sentence) -> list[RetrievedEvidence]:
         ids = dict.fromkeys(id_ for sentence in sentences for id_ in sentence.evidence)
@@ -49,7 +51,7 @@ class Checks:
         """A claim's figures come from what it cites, and a label's from the text around it."""
         basis = [sentence] if sentence.is_claim else [*row.section.claims, *row.covers]
         grounds = self.step.grounds(self.evidence(*basis))
-        grounds += [each.text for each in self.premises(*basis)]
+        grounds += [self.standalone[each.id] for each in self.premises(*basis)]
         is_assumed = sentence.kind == "illustration"
         try:
             for expression in sentence.arithmetic:
@@ -94,7 +96,8 @@ class Checks:
         ):  # the words within its names count, as does all of its section's evidence
             text += " " + re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", text)
             others += [text for f in self.evidence(*row.section.claims) for text in f.grounds]
-        if sentence.kind == "analysis":
+        if sentence.kind == "analysis":  # advice need share no word, if its paragraph does
+            text = " ".join([text, *(each.text for each in row.sentences)])
             others.append(brief.own_words)
         return echoes(text, brief.language, self.evidence(sentence), others)
 

@@ -26,6 +26,7 @@ from sounding.researching.browsing import Action, perform_all
 from sounding.researching.drafts import Citable, DraftBlock, Line, label_findings
 from sounding.researching.passages import LabelledPassages, distinct, interleave, within
 from sounding.researching.retrieval import retrieve
+from sounding.researching.rows import standalone_texts
 from sounding.researching.verification import verify
 from sounding.runtime.step import Step
 from sounding.tools.ranking import Bm25
@@ -163,6 +164,7 @@ async def _ask(
         step, LabelledPassages.of(distinct([*cited, *offered]), least=0), findings, pool
     )
     labels = {claim.id: label for label, claim in findings.items()}
+    standalone = standalone_texts(rest)
     names = {
         s.id: f"s{n}" for n, s in enumerate((s for b in section.blocks for s in b.sentences), 1)
     }
@@ -192,7 +194,9 @@ async def _ask(
         "blocks": TruncatableList(blocks, least=1),
         "directives": directives,
         "passages": citable.passages.items,
-        "findings": TruncatableList(tag("finding", c.text, label=n) for n, c in findings.items()),
+        "findings": TruncatableList(
+            tag("finding", standalone[claim.id], label=label) for label, claim in findings.items()
+        ),
     }
     reply = await step.ask(
         "local_editor", "local_editor", Edit, variables, choices=citable.choices, share=WRITING

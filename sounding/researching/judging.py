@@ -82,6 +82,9 @@ class Judge:
         sentence = self.current.get(id_) or self.checks.findings.get(id_)
         return sentence.text if sentence else ""
 
+    def _finding(self, label: str, claim: Sentence) -> str:
+        return tag("finding", self.checks.standalone[claim.id], label=label)
+
     def _batches(self, items: Sequence[Item], name: str) -> list[tuple[Step, list[Item]]]:
         """As few as hold the rows. A row is split only if its passages would not fit a window."""
         session = self.step.session
@@ -112,7 +115,7 @@ class Judge:
         passages = {f"P{n}": each for n, each in enumerate(self.checks.passages(*claims), 1)}
         findings = label_findings(self.checks.premises(*claims))
         spans: dict[str, RetrievedEvidence] = dict(passages)
-        texts = {label: tag("finding", each.text, label=label) for label, each in findings.items()}
+        texts = {label: self._finding(label, each) for label, each in findings.items()}
         for label, found in passages.items():
             parts = await split_sentences(step, found)
             spans |= {f"{label}.{n}": part for n, part in enumerate(parts, 1)}
@@ -159,7 +162,7 @@ class Judge:
         labels |= {id_: citable.passages.label(id_) for claim in claims for id_ in claim.evidence}
         rows = self._rows(batch, names, labels, lambda s: {"fault": faults[s.id]})
         items = TruncatableList(rows, least=1)
-        findings = (tag("finding", each.text, label=n) for n, each in citable.findings.items())
+        findings = (self._finding(label, each) for label, each in citable.findings.items())
         variables = {
             "claims": items,
             "passages": citable.passages.items,

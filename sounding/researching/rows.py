@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from sounding.domain.figures import figures
-from sounding.domain.mending import remove
+from sounding.domain.mending import antecedents, remove
 from sounding.domain.report import Block, Section, Sentence
 
 _UNDER_A_TITLE = 12
@@ -64,6 +64,24 @@ def rows_of(section: Section, draft: Sequence[Section]) -> Iterator[Row]:
             else:
                 yield Row("cells" if block.is_grid else "prose", row, section, block, follows)
         follows = block.sentences[-1].id if block.kind in ("paragraph", "subheading") else ""
+
+
+def standalone_texts(sections: Sequence[Section]) -> dict[str, str]:
+    """Each claim as it can be read out of place: a cell under its labels, and a sentence after
+    the one that it leans on.
+    """
+    texts: dict[str, str] = {}
+    for section in sections:
+        leaning = antecedents(section.blocks)
+        for block in section.blocks:
+            for row in block.rows:
+                for at, claim in enumerate(row):
+                    setting = [s.text for s in leaning.get(claim.id, ())[-1:]]
+                    if block.is_grid and at:
+                        setting = [block.caption, row[0].text, *block.header[at : at + 1]]
+                    around = "; ".join(filter(None, setting))
+                    texts[claim.id] = f"({around}) {claim.text}" if around else claim.text
+    return texts
 
 
 def _label(id_: str, text: str, checked: bool) -> Sentence:

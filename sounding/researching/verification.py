@@ -18,7 +18,7 @@ from sounding.researching.quotations import (
     split_sentences,
 )
 from sounding.researching.relevance import echoes
-from sounding.researching.rows import Row, rebuild, rows_of
+from sounding.researching.rows import Row, rebuild, rows_of, standalone_texts
 from sounding.runtime.step import Step
 
 _UNJUDGED = "no model could judge it"
@@ -57,7 +57,7 @@ class _Verification:
         self.first = {s.id: _with_basis(s, row) for row in self.rows for s in row.sentences}
         self.current = dict(self.first)
         findings = {claim.id: claim for section in rest for claim in section.claims}
-        self.checks = Checks(step, dict(pool), findings)
+        self.checks = Checks(step, dict(pool), findings, standalone_texts(rest))
         self.judge = Judge(step, self.checks, self.current, offered)
         self.faults: dict[str, str] = {}
         """Each sentence's first fault."""

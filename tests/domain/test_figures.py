@@ -318,3 +318,13 @@ def test_any_honest_rounding_of_a_result_reaches_the_judge(top, bottom, places):
     value = float(result)
     for spelled in (f"{value:,.{places}f}", f"{value:.{places}f} million", f"{value:.{places}%}"):
         assert check_figures(f"it is {spelled}", [result]).missing == []
+
+
+@pytest.mark.parametrize(
+    ("text", "figure"),
+    [("Sales slipped $0.2 million.", "0.2 million"), ("The forecast came in 1.3% low.", "1.3%")],
+)
+def test_a_coarse_rounding_or_a_sign_put_in_words_is_left_to_the_judge(text, figure):
+    table = "| Segment | Change (USD m) | Error (%) |\n|---|---|---|\n| B2C | -0.1842 | -1.31189 |"
+    found = check_figures(text, [table])
+    assert (found.missing, found.doubtful) == ([], [figure])

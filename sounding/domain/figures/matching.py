@@ -14,7 +14,9 @@ _UNSTATED_SCALES = tuple(10**power for power in (3, 4, 6, 8, 9, 12))
 
 
 def compare(figure: Figure, source: Figure) -> Support:
-    """Held: the same value, an honest rounding or a close bound. Doubtful: the same digits."""
+    """Held: the same value, an honest rounding or a close bound. Doubtful: the same digits
+    with another scale or sign, or a coarse rounding.
+    """
     if source.name:
         same = any(a.value == b.value for a in figure.amounts for b in source.amounts)
         return Support.DOUBTFUL if same and not figure.unit else Support.MISSING
@@ -76,9 +78,14 @@ def _compare_values(figure: Figure, amount: Amount, source: Figure, value: Decim
         return Support.HELD
     if figure.label or source.days:
         return Support.MISSING
+    if value < 0 < amount.value:  # the wording may carry the sign: "came in 1.3% low"
+        return min(Support.DOUBTFUL, _compare_values(figure, amount, source, -value))
     if figure.bound:
         return _compare_bound(figure, amount, source, value)
-    return Support.HELD if _rounds(value, amount, figure.hedged) else Support.MISSING
+    if _rounds(value, amount, figure.hedged):
+        return Support.HELD
+    is_coarse = abs(value - amount.value) <= min(amount.step / 2, abs(value) * _HEDGED_ERROR)
+    return Support.DOUBTFUL if is_coarse else Support.MISSING
 
 
 def _compare_bound(figure: Figure, amount: Amount, source: Figure, value: Decimal) -> Support:
