@@ -1,7 +1,25 @@
 """Every node and edge, in the order of a run. routing.py holds the conditions of the branches.
 
-To add a node, write a function of the state and a step in nodes/, add it here with `add`, and give
-it edges. If it leaves something for later nodes, add a key to runtime/state.py.
+    start, router, [clarify]                           read the question
+    planner, gate, search                              map the field, in one cycle or more
+    spec_writer*, spec_judge                           outline the report as units
+    [spec_critic, spec_reviser], spec_ready, [review]  improve the outline
+    rubrics, [planner, gate, search, rubric_refresh]   set criteria, and search for what is missing
+    researcher*                                        research, write and verify each unit
+    assemble, writer, verifier                         add the syntheses, summary and title
+    [global_editor, local_editor*]                     edit
+    finish, publish                                    state the limits, and gather the report
+
+What is in brackets may be skipped or repeated, and a * marks concurrent branches. A run that finds
+no evidence goes straight to `publish`. Each search task runs the subgraph in researching/search.py.
+
+To add a node:
+
+1. In nodes/, write `async def name(state: State, step: Step) -> Update`. It calls models with
+   `step.at("name").ask(…)`, and returns the keys that it changes, with a "summary" for the journal.
+2. `add` it below, and lead an edge or a branch of routing.py to it, and another from it.
+3. If it leaves something for later nodes, declare the key in runtime/state.py, and give it a first
+   value in nodes/start.py. A concurrent branch sees it only if its `Send` in routing.py names it.
 """
 
 from collections.abc import Awaitable, Callable
@@ -48,7 +66,7 @@ def compile_graph(render: Render, **options: Any) -> Graph:
     add("planner", planner)
     add("gate", gate)
     add("search", search)
-    phase_ends = ["spec_writer", "researcher", "publish"]
+    phase_ends = ["spec_writer", "researcher", "publish"]  # after coarse, fine, or no evidence
     graph.add_conditional_edges("planner", routing.after_planner, ["gate", *phase_ends])
     graph.add_conditional_edges("gate", routing.after_gate, ["planner", "search", *phase_ends])
     graph.add_conditional_edges(
@@ -104,6 +122,7 @@ def compile_graph(render: Render, **options: Any) -> Graph:
     return compiled.with_config(recursion_limit=RECURSION_LIMIT)
 
 
+# One unit: recall evidence, plan and browse for a few rounds, then calculate, write and verify.
 researcher_graph = (
     StateGraph(ResearcherState, output_schema=Written)
     .add_node("recall", node(researcher.recall))

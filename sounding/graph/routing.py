@@ -31,7 +31,7 @@ def after_gate(state: State) -> Literal["planner", "search", "publish"] | list[S
 
 
 def after_search(state: State) -> Literal["planner", "rubric_refresh", "publish"] | list[Send]:
-    """A third of the cycles map the field. The rest fill the gaps that the rubrics name."""
+    """A third of the cycles, and at least one, map the field. The rest fill the rubrics' gaps."""
     cycles = state["ceilings"]["planner_iterations"]
     if state["phase"] == "fine":
         return "rubric_refresh" if state["cycle"] < cycles else _end_phase(state)
@@ -55,7 +55,7 @@ def _end_phase(state: State) -> Literal["publish"] | list[Send]:
 def after_outline(state: State) -> Literal["spec_critic", "spec_ready", "publish"]:
     """The Critic reads a model's outline, but not one that the user has shaped."""
     if not read_spec(state).sections:
-        return "publish"
+        return "publish"  # nothing that was found bears on the question
     is_users = state["reviews"] or state["brief"]["follow_up"]
     has_cycles = state["critiques"] < state["ceilings"]["critic_cycles"]
     return "spec_critic" if has_cycles and not is_users else "spec_ready"
@@ -65,15 +65,16 @@ def after_critic(state: State) -> Literal["spec_reviser", "spec_ready"]:
     return "spec_reviser" if state["findings"] else "spec_ready"
 
 
+def after_spec_ready(state: State) -> Literal["review", "rubrics"]:
+    """Only an interactive run puts the outline to the user."""
+    return "review" if state["status"] == "needs_input" else "rubrics"
+
+
 def after_review(state: State) -> Literal["review", "spec_reviser", "rubrics"]:
     """Ask until the user approves or edits the plan. Feedback goes to the Reviser."""
     if state["status"] == "needs_input":
         return "review"
     return "spec_reviser" if state["findings"] else "rubrics"
-
-
-def after_spec_ready(state: State) -> Literal["review", "rubrics"]:
-    return "review" if state["status"] == "needs_input" else "rubrics"
 
 
 def after_rubrics(state: State) -> Literal["planner"] | list[Send]:
@@ -89,14 +90,17 @@ def _researchers(state: State) -> list[Send]:
 
 
 def after_assemble(state: State) -> Literal["writer", "finish"]:
+    """If no unit has any text, there is nothing to sum up or edit."""
     return "writer" if any(each["blocks"] for each in state["sections"].values()) else "finish"
 
 
 def next_edit(state: State) -> Literal["global_editor", "finish"]:
+    """After the Verifier, and after each round of edits: another round, while any is left."""
     return "global_editor" if state["edits"] < state["ceilings"]["editor_rounds"] else "finish"
 
 
 def after_global_editor(state: State) -> Literal["finish"] | list[Send]:
+    """A Local Editor for each section that has a directive. With none, editing is over."""
     sections = dict.fromkeys(directive["section"] for directive in state["directives"])
     shared = ("spec", "rubrics", "directives", "draft", "edits")
     return [_send("local_editor", state, id_, *shared) for id_ in sections] or "finish"

@@ -1,6 +1,8 @@
 """The graph's state: plain JSON that a person can read, and edit in a fork.
 
 Source text, prompts and replies are bulky, so they stay in the run's store under their hashes.
+A node returns only the keys that it changes. A key annotated with `add`, `union` or `or_` is merged
+with what it held, so concurrent branches may write it. nodes/start.py gives each its first value.
 """
 
 from collections.abc import Mapping
@@ -82,7 +84,7 @@ class Written(Collected, total=False):
 
 
 class State(Input, Output, Written, total=False):
-    # The research, in the order in which it is made.
+    # The research, in the order in which it is made. The text itself is in `sections`, above.
     brief: Json
     """What the user asked for, as the Router read it."""
     roadmap: Json
@@ -90,12 +92,13 @@ class State(Input, Output, Written, total=False):
     candidates: Annotated[dict[str, Json], or_]
     """Each spec writer's outline, or its error."""
     spec: Json
-    """The outline: sections, and the units that they hold."""
+    """The outline: sections, and their units. A unit is the text that one writer owns."""
     rubrics: Json
+    """What the report must achieve, what the evidence lacks, and whether that is `settled`."""
     limits: list[Json]
     """The gaps that the report prints."""
 
-    # What graph/routing.py decides by.
+    # What graph/routing.py decides by, beside `status`, which is "running" until an end or a wait.
     ceilings: dict[str, int]
     """The depth's bounds on every loop."""
     phase: Literal["coarse", "fine"]
@@ -112,8 +115,11 @@ class State(Input, Output, Written, total=False):
     problem: str
     """Why the user's feedback could not be applied."""
     critiques: int
+    """How often the Critic has read the outline."""
     reviews: int
+    """How often the user has answered on it."""
     edits: int
+    """How many rounds of editing have begun."""
     directives: list[Json]
     """What the Global Editor has just ordered."""
     draft: str

@@ -1,1 +1,0 @@
-"""Sounding beside two peers, on one scripted model and one loopback web."""
