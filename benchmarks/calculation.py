@@ -12,7 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed import process
+from benchmarks import process
 from tests.scripted import Call, line, outline, paragraph, scripted_model
 
 SQL = 'SELECT sum(units) AS "Units", sum(revenue) AS "Revenue (USD)" FROM orders'

@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 import subprocess
 import threading
 import time
@@ -13,8 +14,8 @@ from pathlib import Path
 import psutil
 
 _SAMPLE_SECONDS = 0.25
-_LONGEST = 900
-ROOT = Path(__file__).parents[2]
+_LONGEST = 3600
+ROOT = Path(__file__).parents[1]
 
 
 @dataclass
@@ -22,10 +23,7 @@ class Finished:
     started: float
     ended: float = 0.0
     output: str = ""
-    main_bytes: int = 0
-    """The main process's peak resident set."""
-    worker_bytes: int = 0
-    """The highest sum of its children's resident sets."""
+    cpu_seconds: float = 0.0
     total_bytes: int = 0
     """The highest sum over all its processes, with pages that they share counted once."""
 
@@ -38,6 +36,7 @@ def run(command: Sequence[str | Path], env: Mapping[str, str], folder: Path) -> 
     """None of the caller's keys, proxies or tracing settings reach the command."""
     bare = {"PATH": os.environ["PATH"], "HOME": str(folder), "LANG": "C.UTF-8"}
     finished, done = Finished(time.monotonic()), threading.Event()
+    spent = _children_cpu()
     with subprocess.Popen(
         command,
         cwd=folder,
@@ -58,7 +57,13 @@ def run(command: Sequence[str | Path], env: Mapping[str, str], folder: Path) -> 
             watcher.join()
     if child.returncode:
         raise SystemExit(f"{command[:4]} ended with {child.returncode}:\n{errors[-3000:]}")
+    finished.cpu_seconds = _children_cpu() - spent
     return finished
+
+
+def _children_cpu() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def _watch(main: psutil.Process, peaks: Finished, done: threading.Event) -> None:
@@ -66,8 +71,7 @@ def _watch(main: psutil.Process, peaks: Finished, done: threading.Event) -> None
         with suppress(psutil.Error, OSError):  # a process ended between two readings
             status = Path(f"/proc/{main.pid}/status").read_text("utf-8")
             if peak := re.search(r"VmHWM:\s*(\d+)", status):
-                peaks.main_bytes = int(peak[1]) * 1024
+                peaks.total_bytes = max(peaks.total_bytes, int(peak[1]) * 1024)
             workers = [child.memory_full_info() for child in main.children(recursive=True)]
-            peaks.worker_bytes = max(peaks.worker_bytes, sum(each.rss for each in workers))
             total = main.memory_info().rss + sum(each.uss for each in workers)
-            peaks.total_bytes = max(peaks.total_bytes, peaks.main_bytes, total)
+            peaks.total_bytes = max(peaks.total_bytes, total)

@@ -18,7 +18,7 @@ import httpx
 import openai
 from filelock import FileLock
 
-from benchmarks.quality import systems
+from benchmarks.quality import peers, systems
 from benchmarks.quality.citations import check_citations
 from benchmarks.quality.marking import load_rounds, mark_reports
 from benchmarks.quality.planting import plant_claims
@@ -27,7 +27,6 @@ from benchmarks.quality.rejections import check_rejections
 from benchmarks.quality.results import PEER, SYSTEMS, Run, StepError, read_questions
 from benchmarks.quality.tables import format_tables
 from benchmarks.quality.web import MANUALS, serve_web
-from benchmarks.speed import peers
 from sounding.domain.errors import SoundingError
 
 _STEPS = ("run", "marks", "citations", "rejections", "planted")

@@ -6,7 +6,7 @@ import textwrap
 from pathlib import Path
 from typing import Any
 
-from benchmarks.speed.timeline import Exchange
+from benchmarks.quality.timeline import Exchange
 
 _CHARACTERS_PER_TOKEN = 4
 

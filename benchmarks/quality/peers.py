@@ -1,13 +1,12 @@
-"""The peers' environments, and the tokenizer that one of them ships."""
+"""The peer's own Python environment."""
 
-import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
-VERSIONS = {"open-deep-research": "0.0.16", "gpt-researcher": "0.15.1"}
+VERSIONS = {"open-deep-research": "0.0.16"}
 FOLDER = Path.home() / ".cache" / "sounding-peers"
 _SHARED = ("langgraph==1.3.6", "langchain-core==1.9.6", "langchain-openai==1.8.11")
 
@@ -37,17 +36,3 @@ def install(folder: Path, names: Iterable[str] = VERSIONS) -> None:
             command = [str(python), "-m", "pip", "install"]
         subprocess.run([*command, "--quiet", *wanted], check=True)
         stamp.write_text("\n".join(wanted), "utf-8")
-
-
-def tokenizer_files(folder: Path) -> Path:
-    """tiktoken's data, which comes with gpt-researcher's litellm and so needs no download."""
-    pattern = "lib/*/site-packages/litellm/litellm_core_utils/tokenizers"
-    return next((folder / "gpt-researcher").glob(pattern))
-
-
-def token_counter(folder: Path) -> Callable[[str], int]:
-    import tiktoken
-
-    os.environ["TIKTOKEN_CACHE_DIR"] = str(tokenizer_files(folder))
-    encoding = tiktoken.get_encoding("o200k_base")
-    return lambda text: len(encoding.encode_ordinary(text))

@@ -8,9 +8,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from benchmarks.quality import peers
 from benchmarks.quality.proxy import Endpoint, record_calls
 from benchmarks.quality.results import StepError
-from benchmarks.speed import peers
 
 PEER_PACKAGE = "open-deep-research"
 PEER_SETTINGS = {

@@ -10,7 +10,7 @@ from benchmarks.quality.calls import count_tokens, read_calls
 from benchmarks.quality.markers import strip_citations
 from benchmarks.quality.marking import load_rounds
 from benchmarks.quality.results import PEER, SYSTEMS, Run
-from benchmarks.speed.timeline import critical_path
+from benchmarks.quality.timeline import critical_path
 from sounding.domain.text import count_words
 
 _NONE = "–"
@@ -51,7 +51,7 @@ def format_tables(runs: Sequence[Run]) -> str:
 def _measure(run: Run) -> _Cost:
     calls = read_calls(run.folder / "calls.jsonl")
     words = count_words(strip_citations(run.read_report()))
-    return _Cost(words, len(calls), sum(map(count_tokens, calls)), len(critical_path(calls, len)))
+    return _Cost(words, len(calls), sum(map(count_tokens, calls)), len(critical_path(calls)))
 
 
 def _summarise(runs: Sequence[Run]) -> list[str]:

@@ -13,8 +13,8 @@ from benchmarks.quality.marking import WEIGHTS
 from benchmarks.quality.proxy import Endpoint, record_calls
 from benchmarks.quality.rejections import find_rejections
 from benchmarks.quality.serving import Reply, serve
+from benchmarks.quality.timeline import Exchange, critical_path
 from benchmarks.quality.web import serve_web
-from benchmarks.speed.timeline import Exchange, critical_path
 from sounding.domain.events import ClaimJudged
 from sounding.domain.evidence import Evidence, Source
 from sounding.domain.report import Block, Report, Section, Sentence
@@ -70,7 +70,7 @@ def test_a_marker_belongs_to_the_sentence_or_cell_before_it():
 
 def test_the_chain_counts_calls_not_seconds():
     calls = [Exchange("", {}, start, took) for start, took in [(0, 9), (0, 1), (1, 1), (2, 1)]]
-    assert len(critical_path(calls, len)) == 3
+    assert len(critical_path(calls)) == 3
 
 
 def test_a_rejection_is_shown_as_first_written_and_cited():
