@@ -16,9 +16,10 @@ _STAGES = {
     "spec_reviser": "Revising the outline",
     "rubrics": "Setting criteria",
     "researcher": "Writing and verifying",
-    "global_editor": "Editing",
-    "writer": "Summarising",
+    "writer": "Comparing and summarising",
     "verifier": "Verifying",
+    "global_editor": "Editing",
+    "finish": "Finishing",
 }
 _DIGEST = (
     "This model is trusted only to choose quotations, so the report will be a cited digest. "

@@ -51,7 +51,7 @@ def _upgrade_event(event: Json) -> Json:
 def upgrade_reply(actor: str, request: Any, reply: Any) -> Any:
     """A tool's reply in today's form. A "tables" call used to read one file, and store it."""
     if actor == "tables" and isinstance(request, str) and "document" in reply:
-        return {"tables": [{"uri": request}], "documents": [reply["document"], *reply["tables"]]}
+        return {"shown": [{"uri": request}], "documents": [reply["document"], *reply["tables"]]}
     return reply
 
 

@@ -114,7 +114,7 @@ def test_a_researchers_search_and_a_neighbouring_passage_are_traced(model, tmp_p
 
     def look(call):
         """Search, and then read the source that the search found."""
-        ferry = [a["label"] for a, text in call.elements("source") if "Boats" in text]
+        ferry = re.findall(r"^(D\d+) .*Boats", call.user, re.MULTILINE)
         move = action("read", ferry[0]) if "search docs" in call.user else None
         return {**call.default(), "actions": [move or action("search", "docs", "Skarv ferry")]}
 
@@ -176,7 +176,6 @@ def test_every_file_that_a_model_saw_is_named(model, docs, cli):
     files = {Path(f["uri"]).name: f["shown"] for f in cli("audit", "a", "--json").data["files"]}
     prompts = " ".join(call.prompt for call in model.calls)
     assert files.keys() >= {file.name for file in docs.iterdir() if file.name in prompts}
-    print(cli("audit", "a").out)
     assert "table values" in files["tolls.csv"] and files["pets.csv"] == ["name"]
 
 

@@ -1,21 +1,21 @@
 import json
+from collections import defaultdict
 
 import pytest
 from jsonschema import Draft202012Validator
 
 from sounding.models.judge import Judgements, claim_labels
 from sounding.models.schema import labels, strict_schema, with_references
-from sounding.nodes.editors import Edit
-from sounding.nodes.researcher import UnitDraft
-from sounding.nodes.router import Reading
-from sounding.nodes.writer import Framing
+from sounding.researching.editing import Edit
 from sounding.researching.judging import Repairs
+from sounding.strategies.generative.question import Reading
+from sounding.strategies.generative.writing import Overview, UnitDraft
 from tests.scripted import filled, resolved
 
-CHOICES = {"labels": labels(30), "claims": claim_labels(16), "blocks": ["S1.1-b1"]}
+CHOICES = defaultdict(lambda: ["S1.1", "S2.1"], labels=labels(30), claims=claim_labels(16))
 
 
-@pytest.mark.parametrize("reply", [Judgements, Repairs, UnitDraft, Framing, Edit, Reading])
+@pytest.mark.parametrize("reply", [Judgements, Repairs, UnitDraft, Overview, Edit, Reading])
 def test_references_change_nothing_but_the_length(reply):
     schema = strict_schema(reply, CHOICES)
     short = with_references(schema)

@@ -1,5 +1,6 @@
 """What the models were sent and what they answered, and which files they were shown."""
 
+from pathlib import PurePath
 from typing import Any
 
 from sounding.api.audit.record import RunRecord
@@ -69,12 +70,16 @@ def list_files(record: RunRecord) -> list[dict[str, Any]]:
             if source.kind == "file":
                 shown.setdefault(source.uri, set()).add("passages")
     brief = record.state.get("brief", {})
+    unnamed = set(brief.get("tables", ()))
     for call in record.calls.values():
-        reply = record.reply_to(call)
-        if call.actor == "tables":
-            for uri in brief.get("tables", ()):
+        request, reply = record.payloads.get(call.request), record.reply_to(call)
+        if isinstance(request, dict) and "messages" in request:
+            prompt = "\n".join(text for _, text in request["messages"])
+            for uri in [uri for uri in unnamed if PurePath(uri).name in prompt]:
+                unnamed.remove(uri)
                 shown.setdefault(uri, set()).add("name")
-            for table in reply.get("tables", ()):
+        elif call.actor == "tables":
+            for table in reply.get("shown", ()):
                 shown.setdefault(table["uri"], set()).add("table values")
         elif call.actor == "sources":
             for uri, title in reply.get("titles", ()):

@@ -10,8 +10,8 @@ const STAGES = {
   explore: [],
   outline: ["spec_writer", "spec_judge", "spec_critic", "spec_reviser", "spec_ready", "review"],
   search: ["rubrics", "rubric_refresh", "planner", "gate", "search"],
-  write: ["researcher"],
-  edit: ["assemble", "global_editor", "local_editor", "writer", "verifier", "finish", "publish"],
+  write: ["researcher", "assemble", "writer", "verifier"],
+  edit: ["global_editor", "local_editor", "finish", "publish"],
 };
 const POLL_MS = 2000;
 const MAX_WARNINGS = 5;
