@@ -6,8 +6,9 @@ from itertools import chain
 
 from sounding.domain.errors import SoundingError
 from sounding.domain.evidence import Evidence, Source
+from sounding.domain.figures import figures
 from sounding.domain.policy import canonical_url
-from sounding.domain.report import Block, Report, Sentence
+from sounding.domain.report import Block, Report, Section, Sentence
 
 MAX_MARKERS = 3
 """On one sentence."""
@@ -70,6 +71,7 @@ class Bibliography:
             for source in report.sources
         }
         self._by_address: dict[str, Reference] = {}
+        self._unmarked = {each for s in report.sections for each in self._find_unmarked(s)}
         blocks = (block for section in report.sections for block in section.blocks)
         marked = [id_ for block in blocks for id_ in self.place(block).in_reading_order()]
         cited = [id_ for _, claim in report.claims() for id_ in claim.evidence]
@@ -95,7 +97,7 @@ class Bibliography:
             (y, x): ids
             for y, row in enumerate(block.rows)
             for x, sentence in enumerate(row)
-            if (ids := self._select(sentence, row))
+            if (ids := self._select(sentence))
         }
         if block.kind in ("chart", "code"):
             return Placement(block=tuple(chain(*marks.values())))
@@ -103,18 +105,35 @@ class Bibliography:
             self._merge_cells(block, marks) if block.kind == "table" else Placement((), {}, marks)
         )
 
-    def _select(self, sentence: Sentence, row: Sequence[Sentence]) -> EvidenceIds:
+    def _select(self, sentence: Sentence) -> EvidenceIds:
         """The first passage of each of a sentence's most important sources."""
-        if not sentence.is_claim:
+        if not sentence.is_claim or sentence in self._unmarked:
             return ()
         first: dict[str, str] = {}
         for id_ in sentence.evidence:
             first.setdefault(self._address(id_), id_)
-        if sentence.kind == "analysis":
-            facts = (each for each in row if each.kind in ("fact", "quote"))
-            if first.keys() <= {self._address(id_) for fact in facts for id_ in fact.evidence}:
-                return ()
         return tuple(first.values())[:MAX_MARKERS]
+
+    def _find_unmarked(self, section: Section) -> Iterator[Sentence]:
+        """The inferences whose sources the reader already has in view.
+
+        For one with a figure, that is in its paragraph. For the others it is in the section or,
+        outside the summary, wherever the report makes the claims that it rests on.
+        """
+        in_section = self._cited_by_facts(section.claims)
+        rows = (row for block in section.blocks if block.kind != "code" for row in block.rows)
+        for row in rows:
+            in_row = self._cited_by_facts(row)
+            for claim in (each for each in row if each.kind == "analysis"):
+                sources = set(map(self._address, claim.evidence))
+                is_known = sources <= in_section or (claim.premises and section.id != "summary")
+                has_figure = any(each.is_quantity for each in figures(claim.text))
+                if sources <= in_row or (is_known and not has_figure):
+                    yield claim
+
+    def _cited_by_facts(self, sentences: Iterable[Sentence]) -> set[str]:
+        facts = (each for each in sentences if each.kind in ("fact", "quote"))
+        return {self._address(id_) for fact in facts for id_ in fact.evidence}
 
     def _merge_cells(self, block: Block, marks: dict[tuple[int, int], EvidenceIds]) -> Placement:
         def take_shared(cells: Sequence[tuple[int, int]]) -> EvidenceIds:

@@ -13,6 +13,7 @@ from sounding.models.budget import WRITING
 from sounding.models.schema import Reply, one_of
 from sounding.researching import views
 from sounding.researching.assembly import in_order
+from sounding.researching.conflicts import without_spare_defaults
 from sounding.researching.editing import edit_section
 from sounding.researching.inheritance import frozen
 from sounding.runtime.state import Assignment, State, read_rubrics, read_sections, read_spec
@@ -45,11 +46,12 @@ async def global_editor(state: State, step: Step) -> Update:
     """Read the whole draft against the request and the rubrics, and issue directives."""
     edits, spec = state["edits"] + 1, read_spec(state)
     step, draft = step.at(f"edit{edits}", cause="assemble"), in_order(spec, read_sections(state))
+    shown = [without_spare_defaults(section) for section in draft]
     fixed = {*await frozen(step, spec), "conflicts"}
     sections = {section.id: section for section in draft if section.id not in fixed}
     variables = {
         "rubrics": views.lines(read_rubrics(state).persistent),
-        "draft": views.draft(draft, ids=True, least=1),
+        "draft": views.draft(shown, ids=True, least=1),
         "words": sum(map(words, draft)),
         "fixed": sorted(fixed.intersection(each.id for each in draft)),
         "gaps": views.lines(gap["what"] for gap in state["gaps"] if gap["about"] == "question"),

@@ -77,14 +77,11 @@ def _write_page(layout: Layout) -> Iterator[str]:
         yield _write_heading(part.level, part.title)
         for body in part.bodies:
             yield from _write_body(body, part.level)
-    if page.limits or page.judge:
-        yield _write_heading(1, page.limits_title)
     if page.limits:
+        yield _write_heading(1, page.limits_title)
         yield "\n".join(f"- {_escape_start(escape(item))}" for item in page.limits[:_MAX_LIMITS])
     if rest := page.limits[_MAX_LIMITS:]:
         yield _escape_start(escape(layout.translate("more", count=len(rest))))
-    if page.judge:
-        yield _escape_start(escape(page.judge))
     if page.entries:
         yield _write_heading(1, page.sources_title)
         yield from map(_write_entry, page.entries)

@@ -41,11 +41,9 @@ def to_docx(report: Report, options: ExportOptions) -> bytes:
         document.add_heading(part.title, part.level)
         for body in part.bodies:
             _add_body(document, body, part.level, language)
-    if page.limits or page.judge:
+    if page.limits:
         document.add_heading(page.limits_title, 1)
     _add_list(document, Body("list", tuple((Span((Run(item),)),) for item in page.limits)))
-    if page.judge:
-        document.add_paragraph().add_run(page.judge, "Aside")
     if page.entries:
         document.add_heading(page.sources_title, 1)
     for entry in page.entries:

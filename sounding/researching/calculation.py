@@ -97,7 +97,7 @@ async def calculations(
         elif not (failures and reply.calculations):
             break
     for title, _ in failures:
-        step.gap(_subject(step, title, evidence), step.translate("why_unverified"))
+        step.gap(_subject(step, title, evidence), step.translate("why_unverified"), "search")
     unique = {each.evidence.id: each for each in found}.values()
     found = sorted(unique, key=lambda each: each.source.kind != "calculation")
     step.found(found)

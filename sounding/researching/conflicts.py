@@ -139,6 +139,7 @@ async def _shown(
     is_dated = bool(older) and older != newer[: len(older)] and newer != older[: len(newer)]
     verdict = step.translate("conflict_newer" if is_dated else "conflict_open")
     reasons: tuple[Block, ...] = ()
+    is_quoted = all(side.source.kind != "calculation" for side in sides)  # it has no sentences
     if draft is not None:
         related = await asyncio.to_thread(ranked, pool.values(), conflict.fact, matching=True)
         shelf = LabelledPassages.of(distinct([*sides, *related[:6]]), least=2)
@@ -148,6 +149,7 @@ async def _shown(
         citing.sort(key=lambda text: -overlap(content_terms(text), content_terms(conflict.fact)))
         variables = {
             "fact": conflict.fact,
+            "is_quoted": is_quoted,
             "passages": shelf.items,
             "said": views.lines(citing[:6]),
         }
@@ -164,6 +166,8 @@ async def _shown(
             reasons = Citable(step, shelf).blocks([text], f"{prefix}why-")
             cited = {id_ for block in reasons for s in block.sentences for id_ in s.evidence}
             step.found([pool[id_] for id_ in sorted(cited) if id_ in pool])
+    if not is_quoted:
+        return list(reasons)
     step.found(sides)
     rows = tuple(
         (_fixed(f"{prefix}s{n}", _name(side)), quote(f"{prefix}q{n}", side))

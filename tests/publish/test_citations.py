@@ -112,13 +112,14 @@ def test_a_sentence_marks_its_first_three_sources_and_the_list_has_no_holes():
     assert json.loads(render(report, "json"))["sources"][0]["number"] == 5
 
 
-def test_an_inference_is_marked_only_if_it_adds_a_source_to_its_paragraph():
+def test_an_inference_is_marked_only_if_it_adds_a_source_or_a_figure():
     b = Builder()
     one, two = cite_pages(b, 2)
     row = [b.say("So.", one, kind="analysis"), b.say("Fact.", one)]
     rest = [b.say("Also.", one, two, kind="analysis")], [b.say("Alone.", one, kind="analysis")]
+    rest[1].append(b.say("Hence 12 ships.", one, kind="analysis"))
     markdown = to_markdown(holding(b, b.block(row + rest[0], rest[1])))
-    assert "So. Fact. [1] Also. [1][2]\n\nAlone. [1]\n" in markdown
+    assert "So. Fact. [1] Also. [1][2]\n\nAlone. Hence 12 ships. [1]\n" in markdown
 
 
 @pytest.mark.parametrize(

@@ -98,7 +98,7 @@ def test_a_report_has_no_machinery_and_ends_with_limits_then_sources():
     assert "passengers in 2025. [2, p. 4] That is" in markdown
     assert "the vessel. [1][4]\n" in markdown
     assert re.findall("^## (.*)", markdown, re.MULTILINE)[-2:] == ["Limits", "Sources"]
-    assert "judged by judge-model" in markdown
+    assert "judge-model" not in markdown
     assert not re.search(r"analysis|Claims:|paid off\?", markdown)
 
 

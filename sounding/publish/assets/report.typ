@@ -115,10 +115,9 @@
   part.bodies.map(content => body(content, part.level)).join()
 }
 
-#if report.limits.len() > 0 or report.judge != "" {
+#if report.limits.len() > 0 {
   heading(plain(report.limits_title))
   list(..report.limits.map(plain))
-  par(text(size: 0.88em, fill: soft, plain(report.judge)))
 }
 
 #if report.entries.len() > 0 { heading(plain(report.sources_title)) }
