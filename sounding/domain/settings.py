@@ -70,7 +70,7 @@ _DEPTHS: dict[str, tuple[int, int, int]] = {
     "spec_writers": (1, 3, 3),
     "critic_cycles": (0, 1, 1),
     "min_units": (3, 4, 8),
-    "max_units": (4, 7, 30),
+    "max_units": (4, 8, 30),
     "researcher_rounds": (1, 2, 4),
     "evidence_tokens": (5_500, 8_000, 14_000),
     "editor_rounds": (1, 1, 2),

@@ -97,7 +97,7 @@ def test_a_report_has_no_machinery_and_ends_with_limits_then_sources():
     assert "\n## Costs and operation\n\n### Energy\n" in markdown
     assert "passengers in 2025. [2, p. 4] That is" in markdown
     assert "the vessel. [1][4]\n" in markdown
-    assert re.findall("^## (.*)", markdown, re.MULTILINE)[-2:] == ["Limits", "Sources"]
+    assert re.findall("^## (.*)", markdown, re.MULTILINE)[-2:] == ["Limits of this report", "Sources"]
     assert "judge-model" not in markdown
     assert not re.search(r"analysis|Claims:|paid off\?", markdown)
 
@@ -177,7 +177,7 @@ def test_a_long_list_of_gaps_is_cut_but_keeps_lost_work():
     gaps.append(Gap(what="Editing", why="failed", lost=True))
     markdown = to_markdown(digest().model_copy(update={"gaps": gaps, "status": "partial"}))
     assert "> This report is incomplete" in markdown
-    assert "## Limits\n\n- Editing: failed" in markdown
+    assert "## Limits of this report\n\n- Editing: failed" in markdown
     assert "- file 10: unreadable\n\n29 more are listed in report.html.\n" in markdown
 
 
