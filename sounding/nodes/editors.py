@@ -55,7 +55,7 @@ async def global_editor(state: State, step: Step) -> Update:
         "words": sum(map(words, draft)),
         "fixed": sorted(fixed.intersection(each.id for each in draft)),
         "gaps": views.lines(gap["what"] for gap in state["gaps"] if gap["about"] == "question"),
-        "most": 3 if step.session.settings.depth == "quick" else max(len(draft) * 2 // 3, 4),
+        "most": 2 if step.session.settings.depth == "quick" else max(len(draft) * 2 // 3, 4),
     }
     orders: list[Order] = []
     try:
