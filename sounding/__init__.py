@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from sounding.api.following import afollow_up, follow_up
+    from sounding.api.following import afollow_up, arevise, follow_up, revise
     from sounding.api.running import (
         Result,
         aresearch,
@@ -21,10 +21,12 @@ __all__ = [
     "afollow_up",
     "aresearch",
     "aresume",
+    "arevise",
     "build_graph",
     "follow_up",
     "research",
     "resume",
+    "revise",
 ]
 
 
@@ -34,6 +36,6 @@ def __getattr__(name: str) -> object:
         raise AttributeError(f"module 'sounding' has no attribute {name!r}")
     from importlib import import_module
 
-    running = "api.following" if name.endswith("follow_up") else "api.running"
+    running = "api.following" if name.endswith(("follow_up", "revise")) else "api.running"
     module = "domain.errors" if name.endswith("Error") else running
     return getattr(import_module(f"sounding.{module}"), name)

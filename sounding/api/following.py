@@ -1,4 +1,4 @@
-"""Asking more of a finished run."""
+"""Building on a finished run: a follow-up, a revision, or the next message of a chat."""
 
 import asyncio
 from collections.abc import Sequence
@@ -21,21 +21,44 @@ from sounding.api.running import (
 )
 from sounding.api.structured import check_schema
 from sounding.domain.errors import InputError
-from sounding.domain.report import Parent, Report
-from sounding.domain.run import ExportOptions, Run, checked_question
-from sounding.domain.spec import Spec
+from sounding.domain.revision import limit_to_cut_to
+from sounding.domain.run import ExportOptions, Kind, Run, checked_question
+from sounding.researching.handover import continuing, hand_over, inheritance_of
 from sounding.researching.inheritance import Inheritance
-from sounding.runtime.pool import load_pool
 from sounding.runtime.runs import new_run, require_objects
 from sounding.storage.database import Storage
-from sounding.storage.record import Record
-
-NEW_UNITS = 4
 
 
-async def afollow_up(
+async def afollow_up(run_id: str, question: str, **options: Any) -> Result:
+    """A new run that reuses a finished one, and researches only new or changed units.
+
+    It has the first run's settings unless others are given. The first run stays as it is.
+    """
+    return await build_on(run_id, question, "research", **options)
+
+
+async def arevise(run_id: str, instruction: str, **options: Any) -> Result:
+    """A new run that changes a finished report as instructed, and keeps the rest word for word.
+
+    It searches only for facts that the report lacks, and verifies only what it changes.
+    """
+    return await build_on(run_id, instruction, "revision", **options)
+
+
+def follow_up(run_id: str, question: str, **options: Any) -> Result:
+    """`afollow_up` as a blocking call."""
+    return blocking(partial(afollow_up, run_id, question, **options))
+
+
+def revise(run_id: str, instruction: str, **options: Any) -> Result:
+    """`arevise` as a blocking call."""
+    return blocking(partial(arevise, run_id, instruction, **options))
+
+
+async def build_on(
     run_id: str,
-    question: str,
+    words: str,
+    kind: Kind,
     *,
     new_run_id: str | None = None,
     out: StrPath | None = None,
@@ -45,64 +68,47 @@ async def afollow_up(
     on_progress: Progress | None = None,
     **settings: Any,
 ) -> Result:
-    """A new run that reuses a finished one, and researches only new or changed units.
-
-    It has the first run's settings unless others are given. The first run stays as it is.
-    """
+    """A run of any kind after another. With "chat", the Router tells what the words ask for."""
     check_schema(output_schema)
-    supplied, question = take_supplied(settings), checked_question(question)
+    supplied, words = take_supplied(settings), checked_words(words, kind)
     async with stored.opened() as storage:
         parent = await stored.require_run(storage, run_id)
         stored.require_own(parent)
-        inheritance = await _inheritance(storage, parent)
+        inheritance = await require_inheritance(storage, parent, kind)
         given = {name: value for name, value in settings.items() if value is not None}
         require_objects(parent, given, supplied)
-        values = {**parent.settings.model_dump(), "interactive": False, **given}
-        if given.keys() & {"model", "models"} and "profile" not in given:
+        values = {} if kind == "chat" else parent.settings.model_dump()  # it may be a new question
+        values |= {"interactive": False, "run_id": new_run_id}
+        if given.keys() & {"model", "models"}:
             values["profile"] = None
-        room = min(len(inheritance.spec.units) + NEW_UNITS, 60)
-        values |= {"limits": {**values["limits"], "max_units": room}, "run_id": new_run_id}
-        run = await asyncio.to_thread(new_run, f"{parent.question}\n\n{question}", values, supplied)
+        if kind == "revision":  # the instruction decides these, unless they are given again
+            values |= {"words": None, "language": ""}
+        run = await asyncio.to_thread(new_run, words, values | given, supplied)
+        if kind == "revision":
+            if run.settings.profile == "cautious":
+                limit_to_cut_to(words, run.settings.words)
+            run = run.model_copy(update={"formats": parent.formats, "export": parent.export})
+        if kind == "chat":
+            run = run.model_copy(update={"kind": kind})
+        else:
+            run = continuing(run, inheritance, kind)
         run = await asyncio.to_thread(check_output_folder, run, out, formats, export)
-
-        async def prepare() -> Run:
-            source, record = Record(storage.store, parent.id), Record(storage.store, run.id)
-            for key in dict.fromkeys(found.document for found in inheritance.evidence):
-                await record.put(await source.get(key))
-            key = await record.save(inheritance)
-            update = {"parent": parent.id, "follow_up": question, "inheritance": key}
-            return run.model_copy(update=update)
-
+        prepare = partial(hand_over, storage.store, parent, run, inheritance)
         result = await launch(storage, replace(supplied, run=run), on_progress, prepare)
         return await add_data(storage, result, output_schema, supplied)
 
 
-def follow_up(run_id: str, question: str, **options: Any) -> Result:
-    """`afollow_up` as a blocking call."""
-    return blocking(partial(afollow_up, run_id, question, **options))
+def checked_words(words: object, kind: Kind) -> str:
+    if kind == "revision" and not (isinstance(words, str) and any(map(str.isalnum, words))):
+        raise InputError("The instruction is empty. Say what should change.")
+    return checked_question(words)
 
 
-async def _inheritance(storage: Storage, parent: Run) -> Inheritance:
+async def require_inheritance(storage: Storage, parent: Run, kind: Kind) -> Inheritance:
+    """A chat goes on from the last report, even if the message after it came to nothing."""
     state = await stored.state_of(storage, parent)
-    if state.get("status") == "no_evidence" or (state.get("report") and not state["spec"]):
+    if kind != "chat":
+        stored.require_finished(parent, state)
+    if not (inheritance := await inheritance_of(storage.store, parent, state)):
         raise InputError(f"Run {parent.id} found nothing to build on. Start a new one.")
-    stored.require_finished(parent, state)
-    record = Record(storage.store, parent.id)
-    spec, report = Spec.model_validate(state["spec"]), Report.model_validate(state["report"])
-    published = {section.id: section for section in report.sections}
-    sections = {
-        unit.id: published[id_]
-        for section in spec.sections
-        for unit in section.units
-        if (id_ := unit.id if len(section.units) > 1 else section.id) in published
-    }
-    evidence = await load_pool(state["pool"], record.load)
-    return Inheritance(
-        spec=spec,
-        sections=sections,
-        summary=published.get("summary"),
-        evidence=tuple(evidence.values()),
-        judge=report.judge,
-        language=report.language,
-        parent=Parent(run_id=parent.id, title=report.title, folder=parent.out),
-    )
+    return inheritance

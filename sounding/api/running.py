@@ -19,7 +19,9 @@ from pydantic import BaseModel
 from sounding import publish
 from sounding.api import audit, stored
 from sounding.api.audit.record import MALFORMED
+from sounding.api.refreshing import forget_edited
 from sounding.api.structured import Citation, check_schema, fill_schema
+from sounding.domain.base import digest
 from sounding.domain.errors import InputError, SoundingError
 from sounding.domain.report import Report
 from sounding.domain.run import ExportOptions, Run
@@ -193,13 +195,24 @@ async def _resume(
     calls = (await Record(storage.store, run.id).open()).values()
     has_losses = any(call.error_kind in ("call", "budget") for call in calls)
     start: Any = {"question": ""}  # from the top: whatever succeeded is not done again
-    if snapshot.values.get("run_id") == run.id and status != "partial":
-        if status == "needs_input" and answer is None:
-            return await _result(storage, run, state)
-        if status == "needs_input":
-            start = Command(resume={"answer": ""} if answer == {} else answer)
-        elif began_in_format_1(state) or (snapshot.next and not has_losses):
-            start = None
+    is_latest = snapshot.values.get("run_id") == run.id and status != "partial"
+    is_waiting = is_latest and status == "needs_input"
+    if is_waiting and answer is None:
+        return await _result(storage, run, state)
+    reply: Any = Command(resume={"answer": ""} if answer == {} else answer)
+    if refreshed := await forget_edited(storage, run, state.get("pool", ())):
+        supplied = replace(supplied, run=refreshed)
+        result = await drive(storage, supplied, start, on_progress)
+        asked = (state.get("request", {}), result.request)
+        is_same = len({digest([each.get("spec"), each.get("question")]) for each in asked}) == 1
+        is_own_plan = isinstance(answer, dict) and bool(answer.keys() & {"spec", "sections"})
+        if is_waiting and result.status == "needs_input" and (is_same or is_own_plan):
+            return await drive(storage, supplied, reply, on_progress)
+        return result  # a plan that the edit has changed is put to the user again
+    if is_waiting:
+        start = reply
+    elif is_latest and (began_in_format_1(state) or (snapshot.next and not has_losses)):
+        start = None
     return await drive(storage, replace(supplied, run=run), start, on_progress)
 
 

@@ -20,6 +20,9 @@ _STAGES = {
     "verifier": "Verifying",
     "global_editor": "Editing",
     "finish": "Finishing",
+    "take_over": "Reading the earlier report",
+    "revision_planner": "Planning the revision",
+    "section_editor": "Revising and verifying",
 }
 _DIGEST = (
     "This model is trusted only to choose quotations, so the report will be a cited digest. "

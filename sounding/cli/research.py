@@ -1,4 +1,4 @@
-"""`sounding research`, `resume`, `follow-up` and `replay`."""
+"""`sounding research`, `resume`, `follow-up`, `revise` and `replay`."""
 
 import argparse
 from contextlib import closing
@@ -36,6 +36,15 @@ def add_parser(commands: Commands) -> None:
     parser.add_argument("--run-id", metavar="ID", help="name the new run")
     add_delivery(parser)
     parser.set_defaults(run=_follow_up)
+
+    parser = commands.add_parser("revise", help="shorten, reword, translate or correct a report")
+    parser.add_argument("parent", metavar="RUN_ID")
+    parser.add_argument("instruction", metavar="INSTRUCTION")
+    add_settings(parser)
+    add_style(parser)
+    parser.add_argument("--run-id", metavar="ID", help="name the new run")
+    add_delivery(parser)
+    parser.set_defaults(run=_revise)
 
     parser = commands.add_parser("replay", help="make a report again from its record, offline")
     parser.add_argument("run_id", metavar="RUN_ID")
@@ -155,6 +164,14 @@ def _follow_up(args: argparse.Namespace) -> int:
 
     options = {**settings_of(args), "new_run_id": args.run_id, "interactive": can_ask(args)}
     return conduct(args, lambda **more: afollow_up(args.parent, args.question, **options, **more))
+
+
+def _revise(args: argparse.Namespace) -> int:
+    from sounding.api.following import arevise
+    from sounding.cli.interactive import conduct
+
+    options = {**settings_of(args), "new_run_id": args.run_id}
+    return conduct(args, lambda **more: arevise(args.parent, args.instruction, **options, **more))
 
 
 def _replay(args: argparse.Namespace) -> int:

@@ -67,6 +67,12 @@ class Brief(Data):
     language: str
     follow_up: str = ""
     """The newest part of the question, when the run follows up another."""
+    revision: str = ""
+    """The instruction, when the run revises another. Unlike the question, it grounds no claim."""
+    dictated: tuple[str, ...] = ()
+    """The sentences that it supplies."""
+    edited: tuple[str, ...] = ()
+    """The source files that were edited or deleted since the earlier run."""
     subject: str = ""
     """The sources' titles, which stand in for a question that only asks for a summary."""
     topic: str = ""

@@ -28,6 +28,12 @@ ENGLISH: dict[str, str] = {
     "change_changed": "Rewritten: {title}",
     "change_removed": "Removed: {title}",
     "change_kept": "Unchanged: {title}",
+    "change_moved": "Moved: {title}",
+    "change_source": "A source file has changed: {title}",
+    "change_undone": "Not done: {title}",
+    "why_undone": "A change to “{title}” could not be made or verified.",
+    "why_only_cut": "Sentences were only left out. Any rewording needs a stronger model.",
+    "answer": "Answer",
     "stage_brief": "Reading the question",
     "stage_planning": "Research planning",
     "stage_outline": "The outline",
@@ -107,6 +113,10 @@ ENGLISH: dict[str, str] = {
 
 _PLACEHOLDER = re.compile(r"\{\s*(\w+)\s*\}")
 _TRADITIONAL = {"hant", "tw", "hk", "mo"}
+
+
+def is_language_tag(text: str) -> bool:
+    return bool(re.fullmatch(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8})*", text))
 
 
 def base_language(language: str) -> str:

@@ -26,7 +26,8 @@ def points_back(text: str) -> bool:
 
 def leans_back(sentence: Sentence) -> bool:
     """Whether a sentence needs the one before it: by the judge's word, or by how it opens."""
-    return sentence.kind != "quote" and (sentence.refers_back or points_back(sentence.text))
+    is_verbatim = sentence.kind in ("quote", "user")
+    return not is_verbatim and (sentence.refers_back or points_back(sentence.text))
 
 
 def antecedents(blocks: Sequence[Block]) -> dict[str, tuple[Sentence, ...]]:

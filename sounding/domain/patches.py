@@ -59,7 +59,7 @@ def apply(section: Section, patches: Iterable[Patch]) -> Section:
         if not new and block.kind != "subheading":
             blocks[-1:] = filter(None, map(without_lead_in, blocks[-1:]))
         blocks += new
-    return section.model_copy(update={"blocks": _reopened(section.blocks, remove(blocks, ()))})
+    return section.model_copy(update={"blocks": reopened(section.blocks, remove(blocks, ()))})
 
 
 def _row(block: Block, row: Sequence[Sentence], patches: dict[str, Patch]) -> tuple[Sentence, ...]:
@@ -78,7 +78,7 @@ def _row(block: Block, row: Sequence[Sentence], patches: dict[str, Patch]) -> tu
     return tuple(patched)
 
 
-def _reopened(before: Sequence[Block], after: Sequence[Block]) -> tuple[Block, ...]:
+def reopened(before: Sequence[Block], after: Sequence[Block]) -> tuple[Block, ...]:
     """The blocks after a change, without the verdicts that rested on another antecedent."""
     was = {id_: {s.text for s in on} for id_, on in antecedents(before).items()}
     stale: set[str] = set()
@@ -90,7 +90,8 @@ def _reopened(before: Sequence[Block], after: Sequence[Block]) -> tuple[Block, .
 
 
 def _unchecked(sentence: Sentence) -> Sentence:
-    return sentence if sentence.kind == "quote" else sentence.model_copy(update={"checked": False})
+    is_verbatim = sentence.kind in ("quote", "user")
+    return sentence if is_verbatim else sentence.model_copy(update={"checked": False})
 
 
 def with_sentences(
@@ -110,7 +111,7 @@ def move(origin: Section, target: Section, blocks: Collection[str]) -> tuple[Sec
     """
     moved = tuple(block for block in origin.blocks if block.id in blocks)
     left = apply(origin, [Patch(target=block.id) for block in moved])
-    joined = _reopened(origin.blocks, target.blocks + moved)
+    joined = reopened(origin.blocks, target.blocks + moved)
     standing = {s for block in (*left.blocks, *joined) for s in block.sentences}
     leaning = antecedents(origin.blocks)
     needed = (s for b in origin.blocks for s in b.sentences if s.is_claim or s.id in leaning)

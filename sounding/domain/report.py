@@ -98,8 +98,21 @@ class Section(Data):
         return "." in self.id
 
     @property
+    def sentences(self) -> list[Sentence]:
+        return [sentence for block in self.blocks for sentence in block.sentences]
+
+    @property
     def claims(self) -> list[Sentence]:
-        return [s for block in self.blocks for s in block.sentences if s.is_claim]
+        return [sentence for sentence in self.sentences if sentence.is_claim]
+
+    @property
+    def has_statements(self) -> bool:
+        """Whether it is worth printing: it makes a claim, or holds the user's own words."""
+        return any(sentence.is_claim or sentence.kind == "user" for sentence in self.sentences)
+
+    @property
+    def is_verified(self) -> bool:
+        return self.checked and all(sentence.checked for sentence in self.sentences)
 
     @property
     def evidence(self) -> list[str]:
@@ -151,10 +164,13 @@ class Edit(Data):
 
 
 class Change(Data):
-    """What a follow-up or a revision did to one section of the report before it."""
+    """What a follow-up or a revision did to one section of the report before it.
+
+    The title of a "source" names a file that was edited, and that of "undone" what was not done.
+    """
 
     title: str
-    kind: Literal["added", "changed", "removed", "kept"]
+    kind: Literal["added", "changed", "moved", "removed", "kept", "source", "undone"]
     edits: tuple[Edit, ...] = ()
 
 

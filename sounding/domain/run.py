@@ -4,13 +4,16 @@ import os
 import re
 import secrets
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field
 
 from sounding.domain.base import FORMAT, Data
 from sounding.domain.errors import InputError
 from sounding.domain.settings import Limits, Settings
+
+Kind = Literal["research", "revision", "answer", "chat"]
+"""A run is a "chat" until the Router has told which of the others its message asks for."""
 
 MAX_QUESTION = 20_000
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\ufeff]")
@@ -53,12 +56,15 @@ class Run(Data):
     """The folder that the report's files go to."""
     formats: tuple[str, ...] = ()
     export: ExportOptions = ExportOptions()
+    kind: Kind = "research"
     parent: str = ""
-    """The run that this one follows up."""
+    """The run whose report this one follows up, revises or answers from."""
     follow_up: str = ""
-    """What was asked of that run. `question` holds both questions."""
+    """What was asked of that run. A follow-up's `question` holds both questions."""
     inheritance: str = ""
     """The hash of what was taken over from it."""
+    edited: tuple[str, ...] = ()
+    """The source files that were edited before it resumed."""
     final_state: str = ""
     """The hash of a copy of the last state, for a run whose checkpoints its caller keeps."""
 

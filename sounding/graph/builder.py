@@ -10,6 +10,12 @@
     [global_editor, local_editor*]                     edit
     finish, publish                                    state the limits, and gather the report
 
+After a report, `turn` tells what a chat message asks for. Two kinds of run need no research:
+
+    take_over, answerer, publish                       answer a short question
+    take_over, recheck, revision_planner,              revise
+    [section_editor*], revision_check, publish
+
 What is in brackets may be skipped or repeated, and a * marks concurrent branches. A run that finds
 no evidence goes straight to `publish`. Each search task runs the subgraph in researching/search.py.
 
@@ -30,7 +36,17 @@ from langgraph.graph.state import CompiledStateGraph
 
 from sounding.domain.settings import Settings
 from sounding.graph import routing
-from sounding.nodes import editors, researcher, review, router, rubrics, spec, writer
+from sounding.nodes import (
+    conversation,
+    editors,
+    researcher,
+    review,
+    revision,
+    router,
+    rubrics,
+    spec,
+    writer,
+)
 from sounding.nodes.finish import finish
 from sounding.nodes.gate import gate
 from sounding.nodes.planner import planner
@@ -55,10 +71,12 @@ def compile_graph(render: Render, **options: Any) -> Graph:
 
     # Read the question.
     graph.add_node("start", start)
+    add("turn", conversation.turn)
     add("router", router.router)
     add("clarify", router.clarify)
     graph.add_edge(START, "start")
-    graph.add_edge("start", "router")
+    graph.add_conditional_edges("start", routing.after_start)
+    graph.add_conditional_edges("turn", routing.after_turn)
     graph.add_conditional_edges("router", routing.after_router)
     graph.add_edge("clarify", "planner")
 
@@ -114,6 +132,24 @@ def compile_graph(render: Render, **options: Any) -> Graph:
     graph.add_conditional_edges("local_editor", routing.next_edit)
     graph.add_edge("finish", "publish")
     graph.add_edge("publish", END)
+
+    # Or, in place of research, answer from an earlier report or revise it.
+    add("take_over", conversation.take_over)
+    add("answerer", conversation.answerer)
+    add("recheck", revision.recheck)
+    add("revision_planner", revision.revision_planner)
+    add("section_editor", revision.section_editor, Assignment)
+    add("revision_check", revision.revision_check)
+    graph.add_conditional_edges("take_over", routing.after_take_over)
+    graph.add_edge("answerer", "publish")
+    graph.add_edge("recheck", "revision_planner")
+    graph.add_conditional_edges(
+        "revision_planner", routing.after_revision_planner, ["section_editor", "revision_check"]
+    )
+    graph.add_edge("section_editor", "revision_check")
+    graph.add_conditional_edges(
+        "revision_check", routing.after_revision_check, ["section_editor", "publish"]
+    )
 
     compiled = graph.compile(name="sounding", **options)
     compiled.nodes["researcher"].subgraphs = [researcher_graph]  # so that Studio draws them

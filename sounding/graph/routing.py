@@ -13,6 +13,16 @@ _FRUITLESS_CYCLES = 3
 """How many cycles may find nothing before the run ends without a report."""
 
 
+def after_start(state: State) -> Literal["turn", "router", "take_over"]:
+    """A message that follows a report may ask for any kind of run."""
+    return "turn" if state.get("kind") == "chat" else after_turn(state)
+
+
+def after_turn(state: State) -> Literal["router", "take_over"]:
+    """New questions and follow-ups are researched. Revisions and answers use what is in hand."""
+    return "take_over" if state.get("kind") in ("revision", "answer") else "router"
+
+
 def after_router(state: State) -> Literal["clarify", "planner"]:
     return "clarify" if state["status"] == "needs_input" else "planner"
 
@@ -104,6 +114,24 @@ def after_global_editor(state: State) -> Literal["finish"] | list[Send]:
     sections = dict.fromkeys(directive["section"] for directive in state["directives"])
     shared = ("spec", "rubrics", "directives", "draft", "edits")
     return [_send("local_editor", state, id_, *shared) for id_ in sections] or "finish"
+
+
+def after_take_over(state: State) -> Literal["answerer", "recheck"]:
+    return "answerer" if state["kind"] == "answer" else "recheck"
+
+
+def after_revision_planner(state: State) -> Literal["revision_check"] | list[Send]:
+    return _section_editors(state) or "revision_check"
+
+
+def after_revision_check(state: State) -> Literal["publish"] | list[Send]:
+    """A report that is still too long goes back to its editors, twice at most."""
+    return _section_editors(state) or "publish"
+
+
+def _section_editors(state: State) -> list[Send]:
+    ordered = (part["id"] for part in state["parts"] if part["instruction"])
+    return [_send("section_editor", state, id_, "parts", "draft", "edits") for id_ in ordered]
 
 
 def _send(node: str, state: Any, part: str, *keys: str) -> Send:

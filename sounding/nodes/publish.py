@@ -13,7 +13,8 @@ from sounding.domain.report import Context, Gap, Report, Section, TaskTrace
 from sounding.domain.sanitize import sanitize
 from sounding.domain.spec import Spec
 from sounding.researching.assembly import finished, nested
-from sounding.researching.inheritance import changes, inherited
+from sounding.researching.differences import list_changes
+from sounding.researching.inheritance import inherited
 from sounding.runtime.state import State, read_roadmap, read_spec
 from sounding.runtime.step import Step, Update
 from sounding.strategies import strategy_of
@@ -33,7 +34,7 @@ def publisher(render: Render) -> Callable[[State, Step], Awaitable[Update]]:
         spec = read_spec(state)
         written = finished(step, spec)
         report = await _report(state, step, spec, written)
-        if report.digest and not step.brief.follow_up:  # its limit counts markers and sources too
+        if report.digest and not report.parent:  # its limit counts markers and sources too
             length = len(render(report.model_copy(update={"gaps": ()})).split())
             if (excess := length - digest_length(step)) > 0:
                 cut = shortened(list(written.values()), sum(map(words, written.values())) - excess)
@@ -72,7 +73,12 @@ async def _report(state: State, step: Step, spec: Spec, written: Mapping[str, Se
     asked = brief.question if brief.follow_up else brief.query or brief.question
     inheritance, calls = await inherited(step), await session.record.open()
     searches = (_clean_query(step, each["query"]) for each in state["queries"])
-    return Report(
+    is_digest = strategy_of(step).IS_DIGEST
+    if inheritance and brief.revision:
+        is_digest = inheritance.digest and all(
+            c.kind == "quote" for s in sections for c in s.claims
+        )
+    report = Report(
         run_id=session.run.id,
         status="partial" if lost else "complete" if sections else "no_evidence",
         question=brief.question,
@@ -85,10 +91,9 @@ async def _report(state: State, step: Step, spec: Spec, written: Mapping[str, Se
         context={each.evidence.id: await _context(step, each) for each in cited},
         gaps=tuple(gaps),
         assumptions=(assumed,) if brief.assumption else (),
-        parent=inheritance.parent if inheritance else None,
-        changes=await changes(step, spec, written),
+        parent=inheritance.parent if inheritance and session.run.kind != "answer" else None,
         removed=sum(each["verdict"] == "removed" for each in verdicts),
-        digest=strategy_of(step).IS_DIGEST,
+        digest=is_digest,
         judge=", ".join(sorted({each["judge"] for each in verdicts if "judge" in each})),
         tasks=await asyncio.to_thread(_tasks, state, step, await step.pool()),
         searches=tuple(filter(None, dict.fromkeys(searches))),
@@ -97,6 +102,7 @@ async def _report(state: State, step: Step, spec: Spec, written: Mapping[str, Se
         roots=session.settings.docs,
         labels=brief.labels,
     )
+    return report.model_copy(update={"changes": await list_changes(step, spec, written, report)})
 
 
 def _tried(state: State, step: Step) -> list[Gap]:

@@ -21,9 +21,9 @@ MAX_LINKS = 20
 
 async def router(state: State, step: Step) -> Update:
     """Turn the question into a brief, and take stock of the sources."""
+    root = step
     step, settings = step.at("router"), step.session.settings
-    has_evidence = await inherit(step.at("inherit"))
-    holdings = await _holdings(step)
+    holdings = await read_holdings(step)
     language = await asyncio.to_thread(language_of, step.brief.question)
     step.brief = step.brief.model_copy(
         update={
@@ -43,10 +43,11 @@ async def router(state: State, step: Step) -> Update:
     earlier = await inherited(step)  # most of whose report is kept, in its language
     language = earlier.language if earlier else settings.language or step.brief.language
     step.brief = step.brief.model_copy(update={"language": language})
-    step.brief = step.brief.model_copy(update={"labels": await _wording(step)})
+    step.brief = step.brief.model_copy(update={"labels": await read_wording(step)})
     brief = _constrained(step, step.brief)
     tables = tuple(uri for uri in holdings.tables if not brief.policy.refusal(uri))
     brief = brief.model_copy(update={"tables": tables})
+    brief, has_evidence = await inherit(root.at("inherit"), brief)
     if not brief.sources and not brief.links:
         raise InputError("There is nothing to research in. Give --docs, or allow the web.")
     if brief.asks_for_summary:
@@ -76,7 +77,7 @@ async def clarify(state: State, step: Step) -> Update:
     return {"brief": brief, "status": "running", "request": {}, "summary": summary}
 
 
-async def _holdings(step: Step) -> Holdings:
+async def read_holdings(step: Step) -> Holdings:
     async def survey(_: CallUsage) -> object:
         return (await (await step.session.library()).holdings()).model_dump(mode="json")
 
@@ -103,7 +104,7 @@ async def _with_subject(step: Step, brief: Brief, holdings: Holdings) -> Brief:
     return brief.model_copy(update=update) if titles else brief
 
 
-async def _wording(step: Step) -> dict[str, str]:
+async def read_wording(step: Step) -> dict[str, str]:
     """The report's fixed wording: built in where it can be, and otherwise translated."""
     try:
         return labels(step.brief.language) or await strategy_of(step).translate_wording(step)

@@ -70,7 +70,7 @@ async def verifier(state: State, step: Step) -> Update:
     )
     draft = in_order(spec, sections)
     headings = [s for s in sections.values() if s.id not in spec.units and not s.blocks]
-    pending = [each for each in (*headings, *draft) if not _is_verified(each)]
+    pending = [each for each in (*headings, *draft) if not each.is_verified]
     rest = [each for each in draft if each not in pending]
     verified = {s.id: s for s in await verify(step, pending, await step.pool(), rest=rest)}
     for id_, heading in spec.headings.items():
@@ -79,7 +79,3 @@ async def verifier(state: State, step: Step) -> Update:
             step.gap(subject, step.translate("why_unverified"))
     claims = sum(len(each.claims) for each in verified.values())
     return {"sections": verified, "summary": f"{claims} more claims stand verified."}
-
-
-def _is_verified(section: Section) -> bool:
-    return section.checked and all(s.checked for block in section.blocks for s in block.sentences)

@@ -21,15 +21,15 @@ def titled(step: Step, id_: str, title: str, evidence: Iterable[RetrievedEvidenc
 
 
 def in_order(spec: Spec, sections: Mapping[str, Section]) -> list[Section]:
-    """The sections that make a claim, in reading order, under the ids that the state has."""
+    """The sections that state something, in reading order, under the ids that the state has."""
     ids = ("summary", *spec.units, "conflicts", "conclusion")
-    return [sections[id_] for id_ in ids if id_ in sections and sections[id_].claims]
+    return [sections[id_] for id_ in ids if id_ in sections and sections[id_].has_statements]
 
 
 def finished(step: Step, spec: Spec) -> dict[str, Section]:
     """What will be published, within the user's limit on length, and none without a title."""
     sections = [without_spare_defaults(each) for each in in_order(spec, read_sections(step.state))]
-    if (limit := step.brief.max_words) and not step.brief.follow_up:
+    if (limit := step.brief.max_words) and not step.session.run.parent:
         sections = shortened(sections, limit)
     return {each.id: _named(step, each) for each in sections}
 

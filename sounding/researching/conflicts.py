@@ -45,15 +45,19 @@ def record_reported(
     conflicts = []
     for each in reported:
         one = shelf.chosen(each.one_side)
-        own = {found.source.id for found in one}
-        other = [
-            f for f in distinct([*one, *shelf.chosen(each.other_side)]) if f.source.id not in own
-        ]
+        named = distinct([*one, *shelf.chosen(each.other_side)])
+        other = [f for f in named if all(_is_other_source(f, own) for own in one)]
         if one and other and all(echoes(each.fact, step.brief.language, s) for s in (one, other)):
             sides = (tuple(f.evidence.id for f in one), tuple(f.evidence.id for f in other))
             conflicts.append(Conflict(fact=each.fact, sides=sides))
             step.emit(ConflictFound(conflict=conflicts[-1]))
     return conflicts
+
+
+def _is_other_source(one: RetrievedEvidence, other: RetrievedEvidence) -> bool:
+    """Two copies of a text are one source, and so are two versions of a file."""
+    is_same_file = one.source.kind == "file" and one.source.uri == other.source.uri
+    return one.source.id != other.source.id and not is_same_file
 
 
 async def suspected(step: Step, pool: Mapping[str, RetrievedEvidence]) -> list[Conflict]:
@@ -84,7 +88,7 @@ def _disagreeing(
     pairs, taken = list[tuple[RetrievedEvidence, RetrievedEvidence]](), set[str]()
     for (one, first), (other, second) in combinations(statements, 2):
         ids = {one.evidence.id, other.evidence.id}
-        if one.source.id != other.source.id and not ids & taken and disagree(first, second):
+        if _is_other_source(one, other) and not ids & taken and disagree(first, second):
             pairs.append((one, other))
             taken |= ids
             if len(pairs) == _SUSPECTS:

@@ -63,9 +63,9 @@ async def edit_section(
     before = next(section for section in draft if section.id == directives[0].section)
     rest = [section for section in draft if section is not before]
     pool = await step.pool()
-    offered = await _new_evidence(step, directives, pool)
+    offered = await new_evidence(step, directives, pool)
     pool |= {each.evidence.id: each for each in offered}
-    patches = await _ask(step, before, rest, directives, pool, offered, mark)
+    patches = await ask_for_patches(step, before, rest, directives, pool, offered, mark)
     after = before
     for attempt in ("verify", "reverify"):
         # The Verifier's narrowed evidence is not in this pool, so each attempt starts afresh.
@@ -73,7 +73,7 @@ async def edit_section(
         if why := _refusal(spec, before, patched, rest, directives, pool):
             return patched, why
         (after,) = await verify(step.at(attempt), [patched], pool, offered=offered, rest=rest)
-        failed = _failed(patched, after)
+        failed = failed_sentences(patched, after)
         sound = [p for p in patches if p.inserts or failed.isdisjoint(s.id for s in p.substance)]
         if sound == patches:
             break
@@ -92,7 +92,7 @@ def _renamed(patched: Section, before: Section, mark: str) -> Section:
     return patched.model_copy(update={"blocks": with_sentences(patched.blocks, rename)})
 
 
-def _failed(patched: Section, verified: Section) -> set[str]:
+def failed_sentences(patched: Section, verified: Section) -> set[str]:
     """The sentences that verification removed, or replaced with a quotation."""
     passed = {
         s.id
@@ -124,7 +124,7 @@ def _refusal(
     return refusal(before, after, [e for e in entities if e.casefold() not in elsewhere], lost)
 
 
-async def _new_evidence(
+async def new_evidence(
     step: Step, directives: Sequence[Directive], pool: Mapping[str, RetrievedEvidence]
 ) -> list[RetrievedEvidence]:
     """For additions and corrections: a bounded search, and the best of the whole pool."""
@@ -140,7 +140,7 @@ async def _new_evidence(
     return found
 
 
-async def _ask(
+async def ask_for_patches(
     step: Step,
     section: Section,
     rest: Sequence[Section],
@@ -148,7 +148,10 @@ async def _ask(
     pool: Mapping[str, RetrievedEvidence],
     offered: Sequence[RetrievedEvidence],
     mark: str,
+    template: str = "local_editor",
+    more: Mapping[str, object] | None = None,
 ) -> list[Patch]:
+    """An editor's patches, unverified. The ids of their sentences hold `mark`."""
     named = {name for directive in directives for name in directive.blocks}
     directed = [block for block in section.blocks if block.id in named]
     if not directed or not all(directive.blocks for directive in directives):
@@ -197,9 +200,10 @@ async def _ask(
         "findings": TruncatableList(
             tag("finding", standalone[claim.id], label=label) for label, claim in findings.items()
         ),
+        **(more or {}),
     }
     reply = await step.ask(
-        "local_editor", "local_editor", Edit, variables, choices=citable.choices, share=WRITING
+        "local_editor", template, Edit, variables, choices=citable.choices, share=WRITING
     )
     return await asyncio.to_thread(_patches, reply, section, citable, names, f"{section.id}-{mark}")
 

@@ -1,18 +1,26 @@
-"""What a follow-up takes over from the run before it: evidence, spec and finished sections."""
+"""What a run takes over from the report before it: evidence, spec and finished sections."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 
 from sounding.domain.base import Data
-from sounding.domain.changes import diff_sections
-from sounding.domain.events import ClaimJudged, RetrievedEvidence, SpecWritten
+from sounding.domain.brief import Brief
+from sounding.domain.events import ClaimJudged, GapFound, RetrievedEvidence, Shortfall, SpecWritten
 from sounding.domain.patches import renumbered
-from sounding.domain.report import Change, Parent, Section
+from sounding.domain.report import Gap, Parent, Section, Sentence
 from sounding.domain.spec import Spec, Unit
+from sounding.researching.freshness import find_edits
 from sounding.runtime.step import Step
 
 
+class Exchange(Data):
+    """A short question about the report, and its answer."""
+
+    question: str
+    answer: str
+
+
 class Inheritance(Data):
-    """Stored in the follow-up's own record, so the first run may be deleted."""
+    """Stored in the later run's own record, so the first run may be deleted."""
 
     spec: Spec
     sections: dict[str, Section]
@@ -22,13 +30,41 @@ class Inheritance(Data):
     judge: str
     language: str
     parent: Parent | None = None
+    brief: Brief | None = None
+    published: tuple[Section, ...] = ()
+    """The whole report."""
+    limits: tuple[Gap, ...] = ()
+    gaps: dict[str, tuple[Shortfall, ...]] = {}  # noqa: RUF012 - pydantic copies defaults
+    """By unit, its open questions and lost work. Under "", the other searches that were lost."""
+    digest: bool = False
+    started: str = ""
+    """When its run began to read the sources."""
+    talk: tuple[Exchange, ...] = ()
 
-    def same_as(self, unit: Unit) -> Section | None:
-        """The published text of a unit that the follow-up left unchanged."""
+    @property
+    def documents(self) -> list[str]:
+        return list(dict.fromkeys(found.document for found in self.evidence))
+
+    def outdated(self, brief: Brief) -> set[str]:
+        """The evidence of sources that are now edited or excluded, and calculations made on it."""
+        policy = brief.policy.model_copy(update={"allow": ()})
+        ids = {
+            each.evidence.id
+            for each in self.evidence
+            if each.source.uri in brief.edited
+            or policy.refusal(each.source.uri, each.source.title, each.source.published)
+        }
+        return ids | {f.evidence.id for f in self.evidence if ids.intersection(f.evidence.inputs)}
+
+    def same_as(self, unit: Unit, brief: Brief) -> str:
+        """The earlier id of a unit that is unchanged, lost no work, and cites nothing outdated."""
         if unit.role == "synthesis":  # it must take in what is new
-            return None
+            return ""
         same = (id_ for id_, old in self.spec.units.items() if _essence(old) == _essence(unit))
-        return self.sections.get(next(same, ""))
+        section = self.sections.get(id_ := next(same, ""))
+        if not section or any(gap.lost for gap in self.gaps.get(id_, ())):
+            return ""
+        return id_ if self.outdated(brief).isdisjoint(section.evidence) else ""
 
 
 async def inherited(step: Step) -> Inheritance | None:
@@ -36,60 +72,65 @@ async def inherited(step: Step) -> Inheritance | None:
     return await step.load(Inheritance, key) if key else None
 
 
-async def inherit(step: Step) -> bool:
-    """Take over the earlier run's evidence. False if there is none."""
+async def required(step: Step) -> Inheritance:
+    """The inheritance of a run that cannot be without one."""
+    return await step.load(Inheritance, step.session.run.inheritance)
+
+
+async def inherit(step: Step, brief: Brief) -> tuple[Brief, bool]:
+    """Take over the evidence that still holds, and the current text of files that were edited.
+
+    Returns the brief with those files, and whether there is any evidence.
+    """
     if not (inheritance := await inherited(step)):
-        return False
-    step.found(inheritance.evidence)
+        return brief, False
+    edits = await find_edits(step, inheritance.evidence, inheritance.started)
+    brief = brief.model_copy(update={"edited": tuple(edits.files)})
+    outdated = inheritance.outdated(brief)
+    evidence = [each for each in inheritance.evidence if each.evidence.id not in outdated]
+    policy = brief.policy.model_copy(update={"allow": ()})
+    evidence += [f for f in edits.evidence if not policy.refusal(f.source.uri, f.source.title)]
+    step.found(evidence)
     step.emit(SpecWritten(spec=await step.save(inheritance.spec)))
-    return bool(inheritance.evidence)
+    if step.session.run.kind != "answer":
+        carry_gaps(step, inheritance.gaps.get("", ()))
+    return brief, bool(evidence)
+
+
+def carry_gaps(step: Step, gaps: Iterable[Shortfall]) -> None:
+    for gap in gaps:
+        step.emit(GapFound(gap=gap))
+
+
+def carry_verdicts(step: Step, claims: Iterable[Sentence], judge: str) -> None:
+    """Put the verdicts of claims that are taken over into this run's record."""
+    for claim in claims:
+        verdict = {"verdict": claim.verdict, "text": claim.text, "evidence": claim.evidence}
+        step.emit(ClaimJudged.model_validate({**verdict, "claim": claim.id, "judge": judge}))
 
 
 async def kept(step: Step, unit: Unit) -> Section | None:
     """The earlier text of an unchanged unit, word for word, under the unit's new id."""
     inheritance = await inherited(step)
-    if not inheritance or not (earlier := inheritance.same_as(unit)):
+    if not inheritance or not (id_ := inheritance.same_as(unit, step.brief)):
         return None
+    earlier = inheritance.sections[id_]
     blocks = renumbered(earlier.blocks, unit.id, "c")
     section = Section(id=unit.id, title=earlier.title, blocks=blocks, checked=True)
-    for claim in section.claims:
-        verdict = {"verdict": claim.verdict, "text": claim.text, "evidence": claim.evidence}
-        step.emit(
-            ClaimJudged.model_validate({**verdict, "claim": claim.id, "judge": inheritance.judge})
-        )
+    carry_verdicts(step, section.claims, inheritance.judge)
+    carry_gaps(step, inheritance.gaps.get(id_, ()))
     return section
 
 
 async def frozen(step: Step, spec: Spec) -> set[str]:
     """The units that no editor may touch."""
-    inheritance = await inherited(step)
-    return {id_ for id_, unit in spec.units.items() if inheritance and inheritance.same_as(unit)}
+    earlier = await inherited(step)
+    return {id_ for id_, u in spec.units.items() if earlier and earlier.same_as(u, step.brief)}
 
 
-async def changes(step: Step, spec: Spec, written: Mapping[str, Section]) -> tuple[Change, ...]:
-    if not (inheritance := await inherited(step)):
-        return ()
-    before = {
-        _fold(inheritance.spec.units[id_].title): s for id_, s in inheritance.sections.items()
-    }
-    listed = []
-    for id_, unit in spec.units.items():
-        if id_ in written:
-            earlier = before.pop(_fold(unit.title), None)
-            kind = "kept" if inheritance.same_as(unit) else "changed" if earlier else "added"
-            edits = diff_sections(earlier, written[id_]) if kind == "changed" else ()
-            change = {"title": written[id_].title, "kind": kind, "edits": edits}
-            listed.append(Change.model_validate(change))
-    listed += [Change(title=section.title, kind="removed") for section in before.values()]
-    for id_ in ("summary", "comparison", "conclusion"):
-        if id_ in written:
-            edits = diff_sections(inheritance.summary, written[id_]) if id_ == "summary" else ()
-            listed.append(Change(title=written[id_].title, kind="changed", edits=edits))
-    return tuple(listed)
-
-
-def _essence(unit: Unit) -> tuple[str, set[str]]:
-    return _fold(unit.title), {_fold(text) for text in (*unit.questions, *unit.entities)}
+def _essence(unit: Unit) -> tuple[str, str, set[str]]:
+    asked = {_fold(text) for text in (*unit.questions, *unit.entities)}
+    return _fold(unit.title), _fold(unit.scope), asked
 
 
 def _fold(text: str) -> str:

@@ -135,7 +135,8 @@ class _Verification:
                 is_relabelled = row.ids[0] in changed or row.caption in changed
                 cells = zip(row.ids, row.columns, strict=True)
                 found.update(id_ for id_, column in cells if is_relabelled or column in changed)
-        return {id_ for id_ in found & self.current.keys() if self.current[id_].kind != "quote"}
+        standing = found & self.current.keys()
+        return {id_ for id_ in standing if self.current[id_].kind not in ("quote", "user")}
 
     def _under(self, heading: str) -> list[str]:
         return [self.judge.text_of(claim.id) for claim in self.row_of[heading].covers]

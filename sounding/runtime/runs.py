@@ -41,6 +41,15 @@ def new_run(question: object, values: Mapping[str, Any], supplied: RunDeps) -> R
     )
 
 
+def with_sources_of(before: Run | None, values: Mapping[str, Any]) -> dict[str, Any]:
+    """A chat message that names no sources has those of the one before it."""
+    if not before or values.get("docs") or values.get("web") is not None:
+        return dict(values)
+    kept = before.settings.model_dump(include={"allow", "exclude", "since", "until"})
+    kept = {name: values.get(name) or value for name, value in kept.items()}
+    return {**values, **kept, "docs": list(before.settings.docs), "web": before.settings.web}
+
+
 def amended(run: Run, changes: Mapping[str, Any], supplied: RunDeps) -> Run:
     """A stored run with the settings that may change when it resumes. Blocks."""
     changes = {name: value for name, value in changes.items() if value is not None}

@@ -18,13 +18,14 @@ from sounding.domain.errors import InputError
 from sounding.domain.report import Section
 from sounding.domain.roadmap import Roadmap
 from sounding.domain.rubric import Rubrics
+from sounding.domain.run import Kind
 from sounding.domain.settings import explain
 from sounding.domain.spec import Spec
 
 Json = dict[str, Any]
 Messages = Annotated[
     list[AnyMessage],
-    Field(description="A chat. Without `question`, its last human message is researched."),
+    Field(description="A chat. Without `question`, its last human message is taken up."),
     add_messages,
 ]
 
@@ -99,6 +100,8 @@ class State(Input, Output, Written, total=False):
     """The gaps that the report prints."""
 
     # What graph/routing.py decides by, beside `status`, which is "running" until an end or a wait.
+    kind: Kind
+    """Whether the run researches, revises or answers."""
     ceilings: dict[str, int]
     """The depth's bounds on every loop."""
     phase: Literal["coarse", "fine"]
@@ -123,7 +126,11 @@ class State(Input, Output, Written, total=False):
     directives: list[Json]
     """What the Global Editor has just ordered."""
     draft: str
-    """The hash of the draft that the Local Editors work on."""
+    """The hash of the draft that the editors work on."""
+    parts: list[Json]
+    """In a revision: each section, where it comes from, and what is still to be done to it."""
+    undone: Annotated[list[str], union]
+    """What the revision was asked for and could not do."""
 
 
 class Assignment(State, total=False):

@@ -105,6 +105,12 @@ class Step:
     def gap(self, what: str, why: str, about: About = "other") -> None:
         self.emit(events.GapFound(gap=Shortfall(what=what, why=why, about=about)))
 
+    @property
+    def gaps(self) -> list[Shortfall]:
+        """Those of earlier nodes, and those met so far in this step."""
+        met = [entry.gap for entry in self._walk() if isinstance(entry, events.GapFound)]
+        return [*map(Shortfall.model_validate, self.state.get("gaps", ())), *met]
+
     def record_failure(self, what: str, error: CallError, about: About = "other") -> None:
         """Name work that a fault or a budget cut short."""
         is_budget = isinstance(error, BudgetError)

@@ -7,7 +7,7 @@ from contextvars import Context
 from typing import Any
 
 from sounding.api import stored
-from sounding.api.following import afollow_up
+from sounding.api.following import build_on
 from sounding.api.running import Result, aresearch, aresume
 from sounding.domain.base import digest
 from sounding.domain.errors import SoundingError
@@ -124,5 +124,5 @@ class Jobs:
         options = {"on_progress": job.hear, **ticket.settings, **ticket.changes}
         options["supplied"] = RunDeps(started=ticket.started)
         if ticket.parent:
-            return await afollow_up(ticket.parent, question, new_run_id=run_id, **options)
+            return await build_on(ticket.parent, question, ticket.kind, new_run_id=run_id, **options)
         return await aresearch(question, run_id=run_id, **options)

@@ -87,6 +87,11 @@ def create_server(service: RunService) -> FastMCP[None]:
         return await status((await service.follow_up(run_id, question, {})).ticket.run_id)
 
     @server.tool()
+    async def revise_report(run_id: str, instruction: str) -> dict[str, Any]:
+        """Start a new run that shortens, rewords, translates or corrects a finished report."""
+        return await status((await service.revise(run_id, instruction, {})).ticket.run_id)
+
+    @server.tool()
     async def cancel_research(run_id: str) -> dict[str, Any]:
         """Stop a run. What it has done is kept."""
         await service.cancel(run_id)

@@ -6,6 +6,7 @@ from langgraph.store.base import BaseStore
 
 from sounding.api.stored import TICKETS
 from sounding.domain.base import Data
+from sounding.domain.run import Kind
 from sounding.storage.record import items, unwrap, wrap
 
 
@@ -18,6 +19,8 @@ class Ticket(Data):
     changes: dict[str, Any] = {}  # noqa: RUF012 - pydantic copies defaults
     """What a resumed run or a follow-up takes on top of the stored ones."""
     parent: str = ""
+    kind: Kind = "research"
+    """What is asked of the parent."""
     answer: Any = None
     answers: str = ""
     """The hash of the request that `answer` is for."""

@@ -42,6 +42,10 @@ class Question(Changes):
     question: str
 
 
+class Instruction(Changes):
+    instruction: str = Field(description="What should change, in words.")
+
+
 class Answer(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
@@ -139,6 +143,12 @@ async def resume(service: Service, run_id: str, body: Changes | None = None) -> 
 async def follow_up(service: Service, run_id: str, body: Question) -> View:
     """Start a run that builds on a finished one."""
     return await _accepted(service, await service.follow_up(run_id, body.question, body.settings))
+
+
+@router.post("/{run_id}/revise", status_code=202)
+async def revise(service: Service, run_id: str, body: Instruction) -> View:
+    """Start a run that changes a finished report as instructed, and keeps the rest."""
+    return await _accepted(service, await service.revise(run_id, body.instruction, body.settings))
 
 
 @router.delete("/{run_id}", status_code=204)

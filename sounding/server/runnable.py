@@ -111,7 +111,9 @@ class Research(RunnableGenerator[ResearchInput, dict[str, Any]]):
         self, inputs: AsyncIterator[ResearchInput], config: RunnableConfig
     ) -> AsyncIterator[dict[str, Any]]:
         async for given in inputs:
-            job = await self._service.start(given.asked(), _requested(config))
+            thread = config.get("configurable", {}).get("thread_id")
+            last = await self._service.chats.last_run(thread, given.chat())
+            job = await self._service.converse(last, given.asked(), _requested(config))
             run_id = job.ticket.run_id
             yield AddableDict(progress=[{"run_id": run_id}])
             async for news in job.news():
@@ -121,6 +123,8 @@ class Research(RunnableGenerator[ResearchInput, dict[str, Any]]):
             if isinstance(job.error, InputError):
                 raise job.error
             view = await self._service.view(run_id)
+            if thread or given.messages:
+                await self._service.chats.remember(thread, view.markdown, run_id)
             reply = [AIMessage(view.markdown, id=f"report-{run_id}")] if view.markdown else []
             output = view.model_dump(include=set(ResearchOutput.model_fields))
             yield AddableDict(output, messages=[*given.chat(), *reply])

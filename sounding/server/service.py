@@ -13,12 +13,17 @@ from pydantic import ValidationError
 
 from sounding.api import stored
 from sounding.api.audit.record import read
+from sounding.api.following import checked_words
 from sounding.domain.base import digest
 from sounding.domain.documents import Document
 from sounding.domain.errors import InputError, SoundingError
 from sounding.domain.report import Report
 from sounding.domain.run import Run, checked_question, checked_run_id, new_run_id
 from sounding.domain.settings import Settings
+from sounding.domain.revision import limit_to_cut_to
+from sounding.researching.handover import inheritance_of
+from sounding.runtime.runs import with_sources_of
+from sounding.server.chats import Chats
 from sounding.server import uploads
 from sounding.server.errors import ConflictError, NotFoundError
 from sounding.server.jobs import Job, Jobs
@@ -45,6 +50,7 @@ class RunService:
     _storage: Storage
     _tickets: Tickets
     jobs: Jobs
+    chats: Chats
 
     def __init__(self, permissions: Permissions, *, running: int = 4, waiting: int = 64) -> None:
         self.permissions = permissions
@@ -55,6 +61,7 @@ class RunService:
     async def opened(self, owner: str) -> AsyncIterator[None]:
         async with stored.opened() as self._storage:
             self._tickets = Tickets(self._storage.store, owner)
+            self.chats = Chats(self._storage.store)
             self.jobs = Jobs(self._storage, self._tickets, *self._limits)
             try:
                 yield
@@ -112,6 +119,36 @@ class RunService:
             return await self._begin(
                 Ticket(run_id=new_run_id(), question=asked, started=_now(), **fields)
             )
+
+    async def revise(self, parent: str, instruction: object, requested: Mapping[str, Any]) -> Job:
+        asked = checked_words(instruction, "revision")
+        async with self._deciding:
+            found = await self._require(parent, "revised", ("complete", "partial"))
+            changes = self.permissions.regrant(found.settings, requested)
+            if (profile := self.permissions.defaults.profile) == "cautious":
+                limit_to_cut_to(asked, None)
+            own = {"interactive": False, "profile": profile, "words": None, "language": ""}
+            settings = found.settings.model_dump() | own
+            fields: dict[str, Any] = {"settings": settings, "changes": changes, "parent": parent}
+            return await self._begin(
+                Ticket(run_id=new_run_id(), question=asked, started=_now(), kind="revision", **fields)
+            )
+
+    async def converse(self, last: str, message: object, requested: Mapping[str, Any]) -> Job:
+        """A chat's next message. If the `last` run left no report, it is a new question."""
+        found = await self._find(checked_run_id(last)) if last else None
+        run = found.run if found else None
+        state = await stored.state_of(self._storage, run) if run else {}
+        if not run or run.supplied or not await inheritance_of(self._storage.store, run, state):
+            return await self.start(message, requested)
+        asked, run_id = checked_question(message), str(requested.get("run_id") or new_run_id())
+        async with self._deciding:
+            self.permissions.regrant(run.settings, {})
+            settings = (await self.check(requested)).model_dump()
+            if not requested.keys() & {"docs", "web"}:
+                settings = with_sources_of(run, {**settings, "docs": (), "web": None})
+            fields: dict[str, Any] = {"settings": settings, "parent": last, "kind": "chat"}
+            return await self._begin(Ticket(run_id=run_id, question=asked, started=_now(), **fields))
 
     async def answer(self, run_id: str, answer: Any, request_id: str | None = None) -> Job:
         _require_text(answer)

@@ -26,7 +26,7 @@ class Summary(BaseModel):
     status: Status
     question: str
     started: str
-    parent: str = Field(default="", description="The run that this one follows up.")
+    parent: str = Field(default="", description="The run that this one follows up or revises.")
 
 
 class TaskView(BaseModel):

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
@@ -151,6 +151,10 @@ class Record:
         if not (item := await self.store.aget(self._payloads, key)):
             raise SoundingError(f"The run's record is incomplete: payload {key[:12]} is missing.")
         return unwrap(item)
+
+    async def forget(self, payloads: Iterable[str] = (), calls: Iterable[str] = ()) -> None:
+        gone = [PutOp(self._payloads, key, None) for key in payloads]
+        await self.store.abatch([*gone, *(PutOp(self._calls, key, None) for key in calls)])
 
     async def save(self, value: BaseModel) -> str:
         return await self.put(value.model_dump(mode="json"))

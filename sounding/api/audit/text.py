@@ -12,7 +12,8 @@ def account_lines(account: Row) -> Lines:
     yield 0, f"Run {account['run_id']}: {account['status']}, started {account['started'][:19]}"
     yield 1, f"Question: {account['question']}"
     if account["parent"]:
-        yield 1, f"Follows up run {account['parent']}"
+        verb = {"revision": "Revises", "answer": "Answers from"}.get(account["kind"], "Follows up")
+        yield 1, f"{verb} run {account['parent']}: {account['asked_of_parent']}"
     if account["imported"]:
         yield 1, "Imported from a file"
     yield from ((1, f"Damaged: {fault}") for fault in account["damage"])

@@ -11,8 +11,11 @@ export function showReport(server, run, reload) {
   frame.src = `${path}/report.html?context=true`;
   frame.focus();
   form.hidden = run.status === "no_evidence";
-  form.onsubmit = action(async () => {
-    const next = await call("POST", `${path}/follow-up`, { question: form.question.value });
+  form.onsubmit = action(async ({ submitter }) => {
+    const words = form.question.value;
+    const next = await (submitter === form.revise
+      ? call("POST", `${path}/revise`, { instruction: words })
+      : call("POST", `${path}/follow-up`, { question: words }));
     location.hash = runLink(next.run_id);
   });
   find("#resume").hidden = run.status !== "partial";

@@ -6,12 +6,12 @@ import { drawRoadmap } from "./roadmap.js";
 import { language, say } from "./words.js";
 
 const STAGES = {
-  read: ["router", "clarify"],
+  read: ["turn", "router", "clarify", "take_over", "recheck", "revision_planner"],
   explore: [],
   outline: ["spec_writer", "spec_judge", "spec_critic", "spec_reviser", "spec_ready", "review"],
   search: ["rubrics", "rubric_refresh", "planner", "gate", "search"],
-  write: ["researcher", "assemble", "writer", "verifier"],
-  edit: ["global_editor", "local_editor", "finish", "publish"],
+  write: ["researcher", "assemble", "writer", "verifier", "section_editor", "answerer"],
+  edit: ["global_editor", "local_editor", "revision_check", "finish", "publish"],
 };
 const POLL_MS = 2000;
 const MAX_WARNINGS = 5;

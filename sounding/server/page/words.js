@@ -88,7 +88,7 @@ const WORDS = {
   revise: ["Revise", "修改"],
   report: ["Report", "报告"],
   back: ["← Questions", "← 全部问题"],
-  follow_up: ["Ask a follow-up", "继续追问"],
+  follow_up: ["Ask a follow-up, or say what to change", "继续追问，或说明要改什么"],
   ask: ["Ask", "提问"],
   download: ["Download", "下载"],
 };
