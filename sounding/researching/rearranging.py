@@ -146,29 +146,30 @@ class _Entry:
     """The sections that its blocks come from."""
 
 
+_Members = list[tuple[Unit, _Entry | None]]
+
+
 def _moved(blocks: Sequence[Block], homes: Sequence[Section]) -> tuple[Block, ...]:
     """A sentence that has lost what it leaned on is to be judged again."""
     before = [block for section in homes for block in section.blocks]
     return tuple(blocks) if before == blocks else reopened(before, remove(blocks, ()))
 
 
-def _groups(
-    entries: Sequence[_Entry], earlier: Inheritance
-) -> list[tuple[str, list[tuple[Unit, _Entry | None]]]]:
+def _groups(entries: Sequence[_Entry], earlier: Inheritance) -> list[tuple[str, _Members]]:
     """The outline for a later follow-up. It keeps the units that were never written."""
     body = list(entries)
     for at, name in ((0, "summary"), (-1, "conclusion"), (-1, "conflicts")):
         if len(body) > 1 and body[at].origin == name and not body[at].planned.under:
             body.pop(at)
-    groups: list[tuple[str, list[tuple[Unit, _Entry | None]]]] = []
+    groups: list[tuple[str, _Members]] = []
     for _, run in groupby(body, key=lambda entry: entry.planned.under.strip() or id(entry)):
         members = list(run)
         title = members[0].planned.under.strip() or members[0].section.title
         groups.append((title, [(_unit_for(entry, earlier), entry) for entry in members]))
     over = {each.id: each.title for each in earlier.published}
     for planned in earlier.spec.sections:
-        unwritten: list[tuple[Unit, _Entry | None]]
-        if unwritten := [(u, None) for u in planned.units if u.id not in earlier.sections]:
+        unwritten: _Members = [(u, None) for u in planned.units if u.id not in earlier.sections]
+        if unwritten:
             if siblings := next((m for title, m in groups if title == over.get(planned.id)), None):
                 siblings += unwritten
             else:

@@ -124,5 +124,7 @@ class Jobs:
         options = {"on_progress": job.hear, **ticket.settings, **ticket.changes}
         options["supplied"] = RunDeps(started=ticket.started)
         if ticket.parent:
-            return await build_on(ticket.parent, question, ticket.kind, new_run_id=run_id, **options)
+            return await build_on(
+                ticket.parent, question, ticket.kind, new_run_id=run_id, **options
+            )
         return await aresearch(question, run_id=run_id, **options)

@@ -18,13 +18,13 @@ from sounding.domain.base import digest
 from sounding.domain.documents import Document
 from sounding.domain.errors import InputError, SoundingError
 from sounding.domain.report import Report
+from sounding.domain.revision import limit_to_cut_to
 from sounding.domain.run import Run, checked_question, checked_run_id, new_run_id
 from sounding.domain.settings import Settings
-from sounding.domain.revision import limit_to_cut_to
 from sounding.researching.handover import inheritance_of
 from sounding.runtime.runs import with_sources_of
-from sounding.server.chats import Chats
 from sounding.server import uploads
+from sounding.server.chats import Chats
 from sounding.server.errors import ConflictError, NotFoundError
 from sounding.server.jobs import Job, Jobs
 from sounding.server.permissions import Permissions
@@ -131,7 +131,9 @@ class RunService:
             settings = found.settings.model_dump() | own
             fields: dict[str, Any] = {"settings": settings, "changes": changes, "parent": parent}
             return await self._begin(
-                Ticket(run_id=new_run_id(), question=asked, started=_now(), kind="revision", **fields)
+                Ticket(
+                    run_id=new_run_id(), question=asked, started=_now(), kind="revision", **fields
+                )
             )
 
     async def converse(self, last: str, message: object, requested: Mapping[str, Any]) -> Job:
@@ -148,7 +150,9 @@ class RunService:
             if not requested.keys() & {"docs", "web"}:
                 settings = with_sources_of(run, {**settings, "docs": (), "web": None})
             fields: dict[str, Any] = {"settings": settings, "parent": last, "kind": "chat"}
-            return await self._begin(Ticket(run_id=run_id, question=asked, started=_now(), **fields))
+            return await self._begin(
+                Ticket(run_id=run_id, question=asked, started=_now(), **fields)
+            )
 
     async def answer(self, run_id: str, answer: Any, request_id: str | None = None) -> Job:
         _require_text(answer)

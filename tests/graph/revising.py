@@ -7,7 +7,8 @@ from tests.scripted import line, outline, paragraph
 
 TITLES = ("Building", "Paying", "Traffic")
 COST = "The Halvik bridge cost 1,200,000 crowns for each metre of its length."
-LOAN = "A state loan covered most of the cost."
+LOAN = "Tolls are expected to repay the loan by 2041."
+REWORDED = "The loan is expected to be repaid from tolls by 2041."
 
 
 def first_report(model, docs, **options):

@@ -10,11 +10,9 @@ from sounding.api import stored
 from sounding.api.audit.record import read
 from sounding.domain.report import Report
 from tests.corpus import QUESTION, assert_sound
-from tests.graph.revising import LOAN, TITLES, changes, jobs, planning, replacing
+from tests.graph.revising import LOAN, REWORDED, TITLES, changes, jobs, planning, replacing
 from tests.runs import replay, texts
 from tests.scripted import line, outline, paragraph
-
-REWORDED = "Most of the cost was covered by a state loan."
 
 
 def answer_with(text, finding):
@@ -31,7 +29,7 @@ def say(model, docs):
     graph, settings = build_graph(), {"docs": [str(docs)]}
     model.script |= {
         "spec_writer": lambda call: outline(*TITLES),
-        "answerer": answer_with("A state loan covered most of it.", LOAN),
+        "answerer": answer_with("Tolls should repay it by 2041.", LOAN),
         "revision_planner": planning({"Paying": "Reword the loan."}),
         "section_editor": replacing(LOAN, REWORDED),
     }
@@ -52,13 +50,13 @@ def test_a_thread_answers_revises_and_follows_up(model, say):
     first = say(QUESTION)
     assert "turn" not in jobs(model)
 
-    answer = say("Who paid?", "question")
+    answer = say("Who repays it?", "question")
     assert jobs(model) == ["turn", "answerer", "verifier"]
-    assert texts(answer) == ["A state loan covered most of it."]
+    assert texts(answer) == ["Tolls should repay it by 2041."]
     assert "finance.txt" in answer.markdown and "What changed" not in answer.markdown
 
     revised = say("Say it that way round.", "revision")
-    assert "Who paid?" in model.of("turn")[0].user
+    assert "Who repays it?" in model.of("turn")[0].user
     assert texts(revised) == [REWORDED if text == LOAN else text for text in texts(first)]
     assert revised.report.parent.run_id == first.run_id
 

@@ -2,12 +2,13 @@ import asyncio
 
 import pytest
 
-from sounding import InputError, follow_up
+from sounding import InputError, follow_up, resume
 from sounding.api import stored
 from tests.corpus import assert_sound
 from tests.graph.models import every_role, tighten_first
-from tests.runs import events, replay, run, statuses
-from tests.scripted import outline
+from tests.graph.revising import TITLES, changes, first_report
+from tests.runs import events, label, lost, prose, replay, run, statuses, texts
+from tests.scripted import Response, line, outline
 
 FIRST = ("Building", "Paying")
 
@@ -43,12 +44,105 @@ def test_a_follow_up_researches_only_what_is_new(model, docs):
     assert replay(second).markdown == second.markdown
 
 
+def keep_outline(model, reply=None):
+    reply = reply or outline(*TITLES)
+    model.script["spec_reviser"] = lambda call: {**call.default(), "outline": reply}
+
+
+def researched(model):
+    return sorted(call.assignment[1] for call in model.of("researcher"))
+
+
+def raise_the_cost(docs):
+    file = docs / "finance.txt"
+    file.write_text(file.read_text().replace("1,200,000", "1,350,000"))
+
+
+def assert_current(result):
+    assert result.status == "complete"
+    assert_sound(result)
+    said = " ".join(texts(result))
+    assert "1,350,000" in said and "1,200,000" not in said
+    assert "disagree" not in result.markdown
+    assert "A source file has changed: finance.txt" in result.markdown.partition("\n## ")[0]
+    assert replay(result).markdown == result.markdown
+
+
+def fail(title):
+    return lambda call: Response(400, "No.") if call.assignment[1] == title else None
+
+
+def test_a_follow_up_uses_the_current_text_of_an_edited_file(model, docs):
+    first = first_report(model, docs)
+    raise_the_cost(docs)
+    (docs / "traffic.rst").touch()
+    keep_outline(model)
+    second = follow_up(first.run_id, "What did the Halvik bridge cost for each metre?")
+    assert_current(second)
+    assert researched(model) == ["Paying"]
+    assert changes(second) == [("source", "finance.txt"), ("changed", "Paying")]
+
+
+def test_a_digests_follow_up_uses_the_current_text_too(model, docs):
+    first = run(docs, profile="cautious")
+    assert "1,200,000" in first.markdown
+    raise_the_cost(docs)
+    assert_current(follow_up(first.run_id, "How many lorries cross the Halvik bridge?"))
+
+
+def test_a_follow_up_no_longer_cites_a_deleted_file(model, docs):
+    first = first_report(model, docs)
+    (docs / "finance.txt").unlink()
+    keep_outline(model)
+    second = follow_up(first.run_id, "What did the Halvik bridge cost?")
+    assert_sound(second)
+    assert ("source", "finance.txt") in changes(second)
+    assert not any("finance" in source.uri for source in second.report.sources)
+
+
+@pytest.mark.parametrize("stop", ["partial", "failed", "needs_input"])
+def test_a_resumed_run_uses_the_current_text_of_an_edited_file(model, docs, stop):
+    faults = {
+        "partial": {"researcher": fail("Traffic")},
+        "failed": {"writer": lambda call: Response(401, "No key.")},
+    }.get(stop, {})
+    model.script |= faults
+    first = first_report(model, docs, interactive=stop == "needs_input")
+    assert first.status == stop
+    model.script = {job: each for job, each in model.script.items() if job not in faults}
+    raise_the_cost(docs)
+    assert_current(resume(first.run_id, "approve" if stop == "needs_input" else None))
+    assert not model.of("router"), "a call that the edit does not concern was made again"
+
+
+def test_a_follow_up_researches_a_failed_unit_again(model, docs):
+    model.script["researcher"] = fail("Paying")
+    first = first_report(model, docs)
+    keep_outline(model)
+    still = follow_up(first.run_id, "And the towers?")
+    assert (first.status, still.status) == ("partial", "partial") and len(lost(still)) == 1
+    del model.script["researcher"]
+    model.calls.clear()
+    second = follow_up(still.run_id, "And the deck?")
+    assert (second.status, researched(model)) == ("complete", ["Paying"])
+    assert not any(claim.kind == "quote" for _, claim in second.report.claims())
+
+
+def test_a_follow_up_that_changes_only_a_scope_researches_that_unit(model, docs):
+    first, changed = first_report(model, docs), outline(*TITLES)
+    changed["sections"][1]["units"][0]["scope"] = "Only the tolls"
+    keep_outline(model, changed)
+    follow_up(first.run_id, "Of the money, only the tolls.")
+    assert researched(model) == ["Paying"]
+
+
 @pytest.mark.slow
 def test_changed_and_removed_units_are_shown(model, docs):
     model.script["spec_writer"] = lambda call: outline(*FIRST)
     first, changed = run(docs), outline("Paying")
     changed["sections"][0]["units"][0]["questions"].append("When is the loan repaid?")
     model.script["spec_reviser"] = lambda call: {**call.default(), "outline": changed}
+    model.script["researcher"] = lambda call: prose(line("Tolls repay it.", label(call, "Tolls")))
     second = follow_up(first.run_id, "Only the money, please, and the loan.")
     assert "Rewritten: Paying" in second.markdown and "Removed: Building" in second.markdown
 

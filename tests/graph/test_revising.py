@@ -9,6 +9,7 @@ from tests.corpus import assert_sound
 from tests.graph.revising import (
     COST,
     LOAN,
+    REWORDED,
     TITLES,
     changes,
     first_report,
@@ -22,8 +23,6 @@ from tests.graph.revising import (
 from tests.graph.test_following import remove
 from tests.runs import label, replay, run, statuses, texts
 from tests.scripted import Response, line, outline, paragraph
-
-REWORDED = "Most of the cost was covered by a state loan."
 
 
 @pytest.fixture
@@ -148,7 +147,9 @@ def test_a_plan_that_forgets_a_section_loses_nothing(model, first):
 
 def test_it_searches_only_for_a_fact_that_is_asked_for(model, first):
     new = {"holds": [], "heading": "Roses", "instruction": "Add.", "queries": ["climbing roses"]}
-    model.script["revision_planner"] = lambda call: {"sections": [*planning()(call)["sections"], new]}
+    model.script["revision_planner"] = lambda call: {
+        "sections": [*planning()(call)["sections"], new]
+    }
     said = "Climbing roses are pruned in late winter."
 
     def add(call):
@@ -163,7 +164,7 @@ def test_it_searches_only_for_a_fact_that_is_asked_for(model, first):
 
 
 def test_a_translation_leaves_no_sentence_in_the_old_language(model, first):
-    german = "Ein Staatskredit deckte den Großteil der Kosten."
+    german = "Die Maut soll den Kredit bis 2041 tilgen."
     model.script["revision_planner"] = planning({"Paying": "Translate."}, language="de")
     model.script["section_editor"] = replacing(LOAN, german)
     model.script["repair"] = lambda call: {"claims": dict.fromkeys(call.claims, line(""))}
@@ -215,7 +216,7 @@ def test_a_revision_does_not_repeat_what_an_edited_file_no_longer_says(model, fi
 def test_without_a_strong_model_a_report_can_only_be_cut(model, docs):
     first = run(docs, profile="cautious")
     model.calls.clear()
-    with pytest.raises(InputError, match="cannot reword.*--model"):
+    with pytest.raises(InputError, match=r"cannot reword.*--model"):
         revise(first.run_id, "Warmer, please.")
     assert list(statuses()) == [first.run_id]
     second = revise(first.run_id, "At most 70 words, warmer.")
@@ -226,7 +227,10 @@ def test_without_a_strong_model_a_report_can_only_be_cut(model, docs):
 
 
 def test_a_wrong_call_stores_nothing(model, first):
-    for run_id, instruction, why in [(first.run_id, " ", "instruction is empty"), ("x", "Go.", "no run")]:
+    for run_id, instruction, why in [
+        (first.run_id, " ", "instruction is empty"),
+        ("x", "Go.", "no run"),
+    ]:
         with pytest.raises(InputError, match=why):
             revise(run_id, instruction)
     assert list(statuses()) == [first.run_id]

@@ -7,6 +7,7 @@ from typing import Annotated
 
 from sounding.domain.errors import CallError
 from sounding.domain.events import Shortfall
+from sounding.domain.mending import remove
 from sounding.domain.report import Block, Gap, Section, Sentence
 from sounding.domain.spec import Spec
 from sounding.domain.text import count_words
@@ -51,7 +52,13 @@ async def _quoted_summary(step: Step, draft: Sequence[Section]) -> list[Section]
     """The summary, and the sections that gave up a quotation to it, so that none is repeated."""
     quotes = [each for section in draft for each in _movable(section)]
     if earlier := await inherited(step):
-        return [earlier.summary.model_copy(update={"checked": True})] if earlier.summary else []
+        if not (summary := earlier.summary):
+            return []
+        outdated = earlier.outdated(step.brief)
+        gone = [claim.id for claim in summary.claims if outdated.intersection(claim.evidence)]
+        return [
+            summary.model_copy(update={"blocks": remove(summary.blocks, gone), "checked": True})
+        ]
     if len(quotes) < _WORTH_A_SUMMARY:
         return []
     question = Question(in_source_language(step.brief), lambda _: 0.0, by_meaning(step))
