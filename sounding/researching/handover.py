@@ -31,7 +31,7 @@ async def inheritance_of(
             answer = " ".join(claim.text for _, claim in report.claims())
             talk = (*earlier.talk, Exchange(question=run.follow_up, answer=answer))
             return earlier.model_copy(update={"talk": talk[-_EXCHANGES:]})
-        return earlier
+        return earlier if earlier and earlier.brief else None  # format 1 kept too little
     spec, published = Spec.model_validate(state["spec"]), {s.id: s for s in report.sections}
     sections = {
         unit.id: published[id_]

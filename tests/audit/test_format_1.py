@@ -16,7 +16,7 @@ from langgraph.store.base import PutOp
 from langgraph.store.sqlite import SqliteStore
 from langgraph.types import Command
 
-from sounding import build_graph, follow_up, resume
+from sounding import build_graph, follow_up, resume, revise
 from sounding.domain.report import Report
 from sounding.home import home
 from sounding.publish import write
@@ -24,7 +24,9 @@ from sounding.storage.database import open_storage
 from sounding.storage.upgrade import is_same_sentence
 from tests.audit.postgres import postgres_server, programs
 from tests.audit.runs import database, entries, rewrite
-from tests.runs import statuses
+from tests.corpus import assert_verifies
+from tests.graph.revising import planning, rewriting
+from tests.runs import replay, statuses
 from tests.server.conftest import serve  # noqa: F401
 
 HERE = Path(__file__).parent
@@ -229,3 +231,19 @@ def test_an_export_and_its_report_open_whole(cli, tmp_path, name):
 def test_only_format_1_may_have_cut_a_connective(format_, verified, is_same):
     report = Report.model_construct(format=format_)
     assert is_same_sentence(report, verified, "Tolls rose.") is is_same
+
+
+@pytest.mark.parametrize("run_id", FINISHED)
+def test_a_finished_run_is_revised(old, model, run_id, tmp_path):
+    before = resume(run_id).report
+    model.script["revision_planner"] = planning({before.sections[1].title: "Warmer."})
+    model.script["section_editor"] = rewriting(lambda text: text.replace("The ", "Our "))
+    revised = revise(run_id, "Warmer.", out=tmp_path / "out")
+    assert revised.status == FINISHED[run_id]
+    assert_verifies(revised.run_id)
+    changed = [change.title for change in revised.report.changes if change.kind != "kept"]
+    assert changed == [before.sections[1].title] and "Our " in revised.markdown
+    assert [s.claims for s in revised.report.sections[2:]] == [
+        s.claims for s in before.sections[2:]
+    ]
+    assert replay(revised).markdown == revised.markdown

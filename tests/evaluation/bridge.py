@@ -1,6 +1,5 @@
 """A scripted dataset about the invented bridge."""
 
-
 from sounding.domain.text import squeeze
 
 REVIEW = """# Crossing the Orsund in Retrospect

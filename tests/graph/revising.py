@@ -71,3 +71,12 @@ def sentences(result):
 
 def changes(result):
     return [(c.kind, c.title) for c in result.report.changes if c.kind != "kept"]
+
+
+def rewording():
+    """Scripts for a first report, and for a revision that rewords its sentence on the loan."""
+    return {
+        "spec_writer": lambda call: outline(*TITLES),
+        "revision_planner": planning({"Paying": "Reword the loan."}),
+        "section_editor": replacing(LOAN, REWORDED),
+    }

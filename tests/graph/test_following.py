@@ -5,7 +5,7 @@ import pytest
 from sounding import InputError, follow_up, resume
 from sounding.api import stored
 from tests.corpus import assert_sound
-from tests.graph.models import every_role, tighten_first
+from tests.graph.models import directive, every_role, orders
 from tests.graph.revising import TITLES, changes, first_report
 from tests.runs import events, label, lost, prose, replay, run, statuses, texts
 from tests.scripted import Response, line, outline
@@ -31,7 +31,7 @@ def test_a_follow_up_researches_only_what_is_new(model, docs):
         **call.default(),
         "outline": outline("Traffic", *FIRST),
     }
-    model.script["global_editor"] = tighten_first
+    model.script["global_editor"] = lambda call: orders(*map(directive, ("S1.1", "S2.1")))
     second = follow_up(first.run_id, "And how many lorries cross it?")
     assert second.status == "complete"
     assert_sound(second)

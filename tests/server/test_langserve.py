@@ -8,6 +8,7 @@ from langchain_core.messages import AIMessage, HumanMessage
 from langserve import RemoteRunnable
 
 from tests.corpus import QUESTION
+from tests.graph.revising import REWORDED, rewording
 from tests.scripted import Response
 from tests.server.processes import until
 
@@ -34,6 +35,17 @@ def test_each_call_on_a_thread_is_a_run_of_its_own(remote):
     assert second["messages"][-1].content == second["markdown"]
     assert "late winter" in second["markdown"]
     assert first["run_id"] != second["run_id"]
+
+
+@pytest.mark.parametrize("by", ["id", "text", "thread"])
+def test_a_chat_remembers_its_report(remote, model, by):
+    model.script |= {**rewording(), "turn": lambda call: {"reason": "", "intent": "revision"}}
+    config = {"configurable": {"thread_id": "chat"} if by == "thread" else {}}
+    first = remote.invoke({"messages": [HumanMessage(QUESTION)]}, config)
+    reply = {"id": first["messages"][-1], "text": AIMessage(first["markdown"])}.get(by)
+    messages = [*filter(None, [reply]), HumanMessage("Reword the loan.")]
+    second = remote.invoke({"messages": messages}, config)
+    assert f"Now: {REWORDED}" in second["markdown"] and first["run_id"] in second["markdown"]
 
 
 def test_batch_keeps_its_order(remote):

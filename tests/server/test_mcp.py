@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from tests.corpus import QUESTION
+from tests.graph.revising import REWORDED, rewording
 from tests.server.processes import until
 
 mcp = pytest.importorskip("mcp")
@@ -14,6 +15,7 @@ mcp = pytest.importorskip("mcp")
 
 def test_an_agent_starts_polls_and_reads_a_run(model, docs, hold, tmp_path):
     released = hold("writer")
+    model.script |= rewording()
     arguments = ["-m", "sounding", "mcp", "--docs", str(docs), "--depth", "quick"]
     server = mcp.StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
 
@@ -44,6 +46,9 @@ def test_an_agent_starts_polls_and_reads_a_run(model, docs, hold, tmp_path):
             rest = await call("read_report", run_id=run_id, offset=10)
             assert (rest["markdown"], rest["next_offset"]) == (whole["markdown"][10:], None)
             assert [run["run_id"] for run in (await call("list_runs"))["runs"]] == [run_id]
+            revised = await call("revise_report", run_id=run_id, instruction="Reword the loan.")
+            await call("get_status", run_id=revised["run_id"], wait=50)
+            assert REWORDED in (await call("read_report", run_id=revised["run_id"]))["markdown"]
 
     with (tmp_path / "log").open("w") as log:
         asyncio.run(converse(log))

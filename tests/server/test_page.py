@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from tests.corpus import QUESTION
+from tests.graph.revising import LOAN, REWORDED, rewording
 from tests.scripted import Response, outline
 from tests.server.conftest import UNCLEAR
 from tests.server.processes import until
@@ -135,6 +136,24 @@ def test_a_past_run_is_reopened_downloaded_and_followed_up_behind_a_token(visit,
     press(page, "Ask")
     expect(page).to_have_title("What about lorries? · Sounding")
     expect(page.frame_locator("iframe").locator("h1").first).to_be_visible()
+
+
+def test_a_report_is_revised_and_links_to_the_earlier_one(visit, client, model):
+    model.script |= rewording()
+    client.ended(first := client.start())
+    page = visit(client, **PHONE)
+    page.goto(f"{client.url}/#/runs/{first}")
+    page.get_by_label("say what to change").fill("Reword the loan.")
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    press(page, "Revise")
+    expect(page).to_have_title("Reword the loan. · Sounding")
+    changes = page.frame_locator("iframe").locator("#changes")
+    expect(changes.locator("del")).to_have_text(LOAN)
+    expect(changes.locator("ins")).to_have_text(REWORDED)
+    with page.context.expect_page() as opened:
+        changes.get_by_role("link", name="Earlier report").click()
+    expect(opened.value.frame_locator("iframe").locator("body")).to_contain_text(LOAN)
+    assert opened.value.url.endswith(first)
 
 
 def test_a_run_is_cancelled_resumed_and_deleted(visit, client, model, hold):

@@ -10,6 +10,7 @@ import pytest
 import sounding
 from sounding.home import uploads_root
 from tests.corpus import QUESTION, write_corpus
+from tests.graph.revising import REWORDED, rewording
 from tests.scripted import Response
 from tests.server.conftest import UNCLEAR, Client
 from tests.server.processes import free_port, served, until
@@ -201,3 +202,15 @@ def test_uploads_stay_until_the_last_run_that_reads_them_is_deleted(serve):
         assert list(uploads_root().iterdir())
         assert client.delete(f"/runs/{run_id}").status_code == 204
     assert not [*uploads_root().iterdir(), *(uploads_root().parent / "index").iterdir()]
+
+
+def test_a_report_is_revised_as_a_new_run(client, model):
+    model.script |= rewording()
+    first = client.ended(client.start(words=900))
+    path = f"/runs/{first['run_id']}"
+    assert client.post(f"{path}/revise", json={"instruction": " "}).status_code == 422
+    assert client.post("/runs/x/revise", json={"instruction": "Shorter."}).status_code == 404
+    second = client.ended(client.accepted(f"{path}/revise", json={"instruction": "Reword it."}))
+    assert (second["parent"], second["question"]) == (first["run_id"], "Reword it.")
+    assert f"Now: {REWORDED}" in second["markdown"] and "Not done" not in second["markdown"]
+    assert client.get(path).json()["markdown"] == first["markdown"]
