@@ -57,8 +57,9 @@ def revise(run_id: str, instruction: str, **options: Any) -> Result:
 
 async def build_on(
     run_id: str,
-    words: str,
+    message: str,
     kind: Kind,
+    /,
     *,
     new_run_id: str | None = None,
     out: StrPath | None = None,
@@ -68,9 +69,9 @@ async def build_on(
     on_progress: Progress | None = None,
     **settings: Any,
 ) -> Result:
-    """A run of any kind after another. With "chat", the Router tells what the words ask for."""
+    """A run of any kind after another. With "chat", the Router tells what the message asks for."""
     check_schema(output_schema)
-    supplied, words = take_supplied(settings), checked_words(words, kind)
+    supplied, message = take_supplied(settings), checked_message(message, kind)
     async with stored.opened() as storage:
         parent = await stored.require_run(storage, run_id)
         stored.require_own(parent)
@@ -83,10 +84,10 @@ async def build_on(
             values["profile"] = None
         if kind == "revision":  # the instruction decides these, unless they are given again
             values |= {"words": None, "language": ""}
-        run = await asyncio.to_thread(new_run, words, values | given, supplied)
+        run = await asyncio.to_thread(new_run, message, values | given, supplied)
         if kind == "revision":
             if run.settings.profile == "cautious":
-                limit_to_cut_to(words, run.settings.words)
+                limit_to_cut_to(message, run.settings.words)
             run = run.model_copy(update={"formats": parent.formats, "export": parent.export})
         if kind == "chat":
             run = run.model_copy(update={"kind": kind})
@@ -98,10 +99,10 @@ async def build_on(
         return await add_data(storage, result, output_schema, supplied)
 
 
-def checked_words(words: object, kind: Kind) -> str:
-    if kind == "revision" and not (isinstance(words, str) and any(map(str.isalnum, words))):
+def checked_message(message: object, kind: Kind) -> str:
+    if kind == "revision" and not (isinstance(message, str) and any(map(str.isalnum, message))):
         raise InputError("The instruction is empty. Say what should change.")
-    return checked_question(words)
+    return checked_question(message)
 
 
 async def require_inheritance(storage: Storage, parent: Run, kind: Kind) -> Inheritance:

@@ -6,8 +6,9 @@ from typing import Literal
 from sounding.domain.brief import Brief
 from sounding.domain.constraints import policy_of, stated
 from sounding.domain.events import BriefWritten, SectionWritten
+from sounding.domain.labels import is_language_tag
 from sounding.domain.report import Gap, Section
-from sounding.domain.run import Kind
+from sounding.domain.run import Kind, Run
 from sounding.models.budget import WRITING
 from sounding.models.schema import Reply
 from sounding.nodes.router import read_holdings, read_wording
@@ -38,6 +39,7 @@ _ABOUT_THE_TEXT = re.compile(
 class Turn(Reply):
     reason: str
     intent: Intent
+    language: str = ""
 
 
 class Answer(Reply):
@@ -49,13 +51,12 @@ async def turn(state: State, step: Step) -> Update:
     step, session, run = step.at("turn"), step.session, step.session.run
     if run.kind == "chat":  # otherwise this is a fork, and the header is settled
         earlier = await required(step)
-        if (intent := await _read_intent(step, earlier)) == "new":
+        reading = await _read_message(step, earlier)
+        if reading.intent == "new":
             unused = [run.inheritance, *earlier.documents]
             run = run.model_copy(update={"kind": "research", "inheritance": "", "parent": ""})
         else:
-            run, unused = continuing(run, earlier, _KINDS[intent]), []
-            standing = {"words": None, "language": ""} if intent == "revision" else {}
-            run = run.model_copy(update={"settings": run.settings.model_copy(update=standing)})
+            run, unused = _as_asked(continuing(run, earlier, _KINDS[reading.intent]), reading), []
         await save_run(session.record.store, run)
         await session.record.forget(unused)
         session.finished = True  # the next node opens it under the new header
@@ -68,12 +69,21 @@ async def turn(state: State, step: Step) -> Update:
     }
 
 
-async def _read_intent(step: Step, earlier: Inheritance) -> Intent:
+def _as_asked(run: Run, reading: Turn) -> Run:
+    """An instruction overrides the thread's length and language. An answer is in the asker's."""
+    update: dict[str, object] = {"words": None, "language": ""} if run.kind == "revision" else {}
+    if run.kind == "answer" and is_language_tag(reading.language):
+        update["language"] = run.settings.language or reading.language
+    return run.model_copy(update={"settings": run.settings.model_copy(update=update)})
+
+
+async def _read_message(step: Step, earlier: Inheritance) -> Turn:
     """A model that only quotes cannot tell. It gets a new question unless the words are plain."""
     if strategy_of(step).IS_DIGEST:
-        return "revision" if _ABOUT_THE_TEXT.match(step.brief.question) else "new"
+        is_order = _ABOUT_THE_TEXT.match(step.brief.question)
+        return Turn(reason="", intent="revision" if is_order else "new")
     variables = {"earlier": earlier, "draft": views.draft(earlier.published)}
-    return (await step.ask("router", "turn", Turn, variables, share=WRITING)).intent
+    return await step.ask("router", "turn", Turn, variables, share=WRITING)
 
 
 async def take_over(state: State, step: Step) -> Update:
@@ -96,6 +106,7 @@ async def take_over(state: State, step: Step) -> Update:
     }
     if run.kind == "answer":
         update |= {"answer": "", "feedback": (earlier.brief.own_words,)}
+        update["language"] = settings.language or earlier.language
     else:
         update["revision"] = run.follow_up
     step.brief = earlier.brief.model_copy(update=update)

@@ -11,6 +11,7 @@ from sounding.domain.patches import Directive, with_sentences
 from sounding.domain.report import Gap, Section, Sentence
 from sounding.domain.revision import Part, cut_to, is_users_words, limit_to_cut_to, printed_words
 from sounding.domain.sanitize import sanitize
+from sounding.domain.text import count_words
 from sounding.models.budget import WRITING
 from sounding.nodes.editors import Draft
 from sounding.nodes.router import read_wording
@@ -180,7 +181,8 @@ async def revision_check(state: State, step: Step) -> Update:
         if not (spare := [gap for gap in limits if not gap.lost]):
             break
         limits.remove(spare[-1])
-    frame = printed_words(headings, limits)
+    closing = f"{step.translate('gaps')} {step.translate('judge', model=earlier.judge)}"
+    frame = printed_words(headings, limits) + count_words(closing) * bool(earlier.judge)
     may_ask = round_ < _ROUNDS and not lost and not strategy_of(step).IS_DIGEST
     parts = [_shorter(part, sections, body, frame, brief) for part in parts]
     update: Update = {"edits": round_, "limits": limits}

@@ -50,7 +50,7 @@ async def inheritance_of(
         brief=Brief.model_validate(state["brief"]),
         published=report.sections,
         limits=(*(Gap(what=text, why="") for text in report.assumptions), *report.gaps),
-        gaps=await _gaps_by_unit(record, state, report),
+        gaps=await _gaps_by_unit(record, state, run, report),
         digest=report.digest,
         started=run.started,
     )
@@ -79,14 +79,16 @@ def continuing(run: Run, earlier: Inheritance, kind: Kind) -> Run:
 
 
 async def _gaps_by_unit(
-    record: Record, state: Mapping[str, Any], report: Report
+    record: Record, state: Mapping[str, Any], run: Run, report: Report
 ) -> dict[str, tuple[Shortfall, ...]]:
     """Each unit's open questions and lost work, and under "" the other searches that were lost."""
     standing = {(gap.what, gap.why) for gap in report.gaps if gap.lost}
     gaps: dict[str, tuple[Shortfall, ...]] = {}
     async for event in _gap_events(record, (entry["events"] for entry in state["journal"])):
         gap, (place, unit, *_) = event.gap, f"{event.path}/".split("/")
-        is_lost = gap.lost and (gap.what, gap.why) in standing
+        # A search may have been made good. A revision carries only those that were not.
+        is_made_good = gap.about == "search" and (gap.what, gap.why) not in standing
+        is_lost = gap.lost and (run.kind == "revision" or not is_made_good)
         if place == "unit" and (is_lost or gap.about == "question"):
             gaps[unit] = (*gaps.get(unit, ()), gap)
         elif is_lost and gap.about == "search":

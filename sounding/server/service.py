@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from sounding.api import stored
 from sounding.api.audit.record import read
-from sounding.api.following import checked_words
+from sounding.api.following import checked_message
 from sounding.domain.base import digest
 from sounding.domain.documents import Document
 from sounding.domain.errors import InputError, SoundingError
@@ -121,7 +121,7 @@ class RunService:
             )
 
     async def revise(self, parent: str, instruction: object, requested: Mapping[str, Any]) -> Job:
-        asked = checked_words(instruction, "revision")
+        asked = checked_message(instruction, "revision")
         async with self._deciding:
             found = await self._require(parent, "revised", ("complete", "partial"))
             changes = self.permissions.regrant(found.settings, requested)

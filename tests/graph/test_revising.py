@@ -32,7 +32,7 @@ def first(model, docs):
 
 def read_words(result):
     """What a reader of the Markdown counts, without the changes, markers and sources."""
-    text = re.sub(r"(?m)^>.*|\[\d+\]|^Support was judged.*|^## Limits", "", result.markdown)
+    text = re.sub(r"(?m)^>.*|\[\d+\]", "", result.markdown)
     return len(re.findall(r"\w\S*", text.partition("## Sources")[0]))
 
 
@@ -103,7 +103,7 @@ def test_whose_words_they_are(text, instruction, expected):
     assert is_users_words(text, instruction, ["Costs rose by 12% in 2024."]) == expected
 
 
-@pytest.mark.parametrize("limit", [25, 60])
+@pytest.mark.parametrize("limit", [40, 80])
 def test_a_limit_holds_even_if_the_editors_ignore_it(model, first, limit):
     model.script["revision_planner"] = planning({"*": "Shorter and warmer."}, max_words=limit)
     model.script["section_editor"] = rewriting(lambda text: text.replace("The Hal", "Our Hal"))
