@@ -181,8 +181,7 @@ async def revision_check(state: State, step: Step) -> Update:
         if not (spare := [gap for gap in limits if not gap.lost]):
             break
         limits.remove(spare[-1])
-    closing = f"{step.translate('gaps')} {step.translate('judge', model=earlier.judge)}"
-    frame = printed_words(headings, limits) + count_words(closing) * bool(earlier.judge)
+    frame = printed_words(headings, limits) + count_words(step.translate("gaps")) * bool(limits)
     may_ask = round_ < _ROUNDS and not lost and not strategy_of(step).IS_DIGEST
     parts = [_shorter(part, sections, body, frame, brief) for part in parts]
     update: Update = {"edits": round_, "limits": limits}
