@@ -36,6 +36,11 @@ def _show_plan(request: Mapping[str, Any]) -> None:
     estimate = request["estimate"]
     cost = f", about ${estimate['cost']:.2f}" if estimate["cost"] else ""
     _say(f"The rest of the run should take roughly {estimate['tokens']:,} tokens{cost}.")
+    if held := request.get("held"):
+        _say(
+            f"Kept out of searches, as only your documents have them: {printable(', '.join(held))}"
+        )
+        _say("To release one, name it in your feedback.")
     if request["problem"]:
         _say(printable(request["problem"]))
 

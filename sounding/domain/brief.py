@@ -89,6 +89,8 @@ class Brief(Data):
     """The question in the documents' language, where that differs."""
     feedback: tuple[str, ...] = ()
     """What the user said or typed at plan review."""
+    typed: tuple[str, ...] = ()
+    """The words that the user added anywhere in the plan, which may then be searched for."""
     headings: tuple[str, ...] = ()
     """The headings that the user approved there, which are printed as they are."""
     instructions: str = ""

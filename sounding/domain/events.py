@@ -98,6 +98,17 @@ class QueryRun(BaseEvent):
     refused: tuple[Problem, ...]
 
 
+class QueryHeld(BaseEvent):
+    """A query or address that was not sent, or only in part."""
+
+    kind: Literal["held"] = "held"
+    tool: str
+    query: str
+    why: str
+    held: tuple[str, ...] = ()
+    sent: str = ""
+
+
 class EvidenceFound(BaseEvent):
     kind: Literal["evidence"] = "evidence"
     found: RetrievedEvidence
@@ -192,6 +203,7 @@ Event = Annotated[
     | TaskReviewed
     | TaskEnded
     | QueryRun
+    | QueryHeld
     | EvidenceFound
     | SpecWritten
     | QuotationsChosen

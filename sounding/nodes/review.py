@@ -1,6 +1,7 @@
 """Plan review: the user approves the outline, gives feedback on it, or edits it."""
 
 import asyncio
+from collections.abc import Sequence
 from typing import Any
 
 from pydantic import ValidationError
@@ -10,9 +11,14 @@ from sounding.domain.events import PlanReviewed, SpecWritten
 from sounding.domain.settings import explain
 from sounding.domain.spec import Spec
 from sounding.models import prices
-from sounding.runtime.state import State, read_spec
+from sounding.researching.outgoing import private_words
+from sounding.runtime.state import State, read_roadmap, read_spec
 from sounding.runtime.step import Step, Update
 from sounding.strategies import strategy_of
+from sounding.tools.library import DOCS
+from sounding.tools.privacy import released_by
+from sounding.tools.privacy.words import words as words_of
+from sounding.tools.terms import terms
 
 MAX_EDITED_UNITS = 60
 _APPROVALS = ("", "approve", "approved", "accept", "y", "yes", "ok", "okay", "true")
@@ -28,6 +34,7 @@ async def spec_ready(state: State, step: Step) -> Update:
         "kind": "plan",
         "spec": spec,
         "estimate": await asyncio.to_thread(_estimate, step, spec),
+        "held": await private_words(step.at(f"spec/held{state['reviews']}"), _sought(state, spec)),
         "problem": state["problem"],
         "how": _HOW,
     }
@@ -47,8 +54,9 @@ async def review(state: State, step: Step) -> Update:
         request = {**state["request"], "problem": problem, **more}
         return {"reviews": reviews, "request": request, "summary": problem}
 
-    def brief_with(feedback: list[str], headings: list[str]) -> object:
+    def brief_with(feedback: list[str], headings: list[str], typed: Sequence[str] = ()) -> object:
         update = {"feedback": (*step.brief.feedback, *feedback), "headings": tuple(headings)}
+        update["typed"] = (*step.brief.typed, *typed)
         return step.brief.model_copy(update=update)
 
     if isinstance(answer, dict) and ("spec" in answer or "sections" in answer):
@@ -64,7 +72,7 @@ async def review(state: State, step: Step) -> Update:
         step.emit(SpecWritten(spec=await step.save(edited)))
         typed = [title for title in _titles(edited) if title not in _titles(spec)]
         findings = [*filter(None, [str(answer.get("feedback") or "").strip()])]
-        brief = brief_with([*typed, *findings], _titles(edited))
+        brief = brief_with([*typed, *findings], _titles(edited), _added(spec, edited))
         answered |= {"spec": edited, "findings": findings}
         return {**answered, "brief": brief, "summary": "The user edited the plan."}
     if isinstance(answer, dict):
@@ -82,6 +90,29 @@ async def review(state: State, step: Step) -> Update:
 
 def _titles(spec: Spec) -> list[str]:
     return [*(s.title for s in spec.sections), *(unit.title for unit in spec.units.values())]
+
+
+def _sought(state: State, spec: Spec) -> list[str]:
+    """What has been or will be looked for outside the user's documents."""
+    tasks = [task for task in read_roadmap(state).tasks.values() if task.tool != DOCS]
+    names = [name for unit in spec.researched.values() for name in (*unit.entities, *unit.leads)]
+    return [*(query for task in tasks for query in task.queries), *names]
+
+
+def _added(spec: Spec, edited: Spec) -> list[str]:
+    """The entities and leads that the user wrote, and any other word that is new to the plan."""
+
+    def names(plan: Spec) -> list[str]:
+        return [name for unit in plan.units.values() for name in (*unit.entities, *unit.leads)]
+
+    def prose(plan: Spec) -> list[str]:
+        return [text for unit in plan.units.values() for text in (unit.scope, *unit.questions)]
+
+    before = set(terms(" ".join([*_titles(spec), *prose(spec), *names(spec)])))
+    new = [name for name in names(edited) if name not in names(spec)]
+    lines = [released_by(text) for text in prose(edited) if text not in prose(spec)]
+    written = (word.text for line in lines for word in words_of(line))
+    return new + [word for word in written if not before >= set(terms(word))]
 
 
 def _estimate(step: Step, spec: Spec) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from sounding.domain.documents import Document, Passage, Problem
 from sounding.domain.events import QueryRun, RetrievedEvidence
 from sounding.domain.evidence import Evidence, Source
 from sounding.models.budget import RESEARCH, WRITING
+from sounding.researching.outgoing import cleared
 from sounding.researching.passages import searchable
 from sounding.runtime.step import Step
 from sounding.storage.record import CallUsage
@@ -40,10 +41,14 @@ async def run_query(
 ) -> list[RetrievedEvidence]:
     """Raises CallError when the source fails. Unreadable results become gaps.
 
+    Every query and address of a run passes through here, and is first cleared to be sent.
     A query that any branch has asked is not asked again. `breadth` multiplies the results taken
     from the user's documents. With LINKS the query is an address, which is read for the `topic`.
     """
     session, policy, is_users = step.session, step.brief.policy, query in step.brief.links
+    share = WRITING if is_users or query == step.brief.query else RESEARCH
+    if not (query := await cleared(step, tool, query)):
+        return []
     limit = step.limits.results_per_query * (breadth if tool == DOCS else 1)
 
     async def reuse(usage: CallUsage) -> object:
@@ -53,7 +58,6 @@ async def run_query(
     async def search(spent: CallUsage) -> object:
         library = await session.library()
         # The user's own files cost nothing, so even a spent budget leaves something to report.
-        share = WRITING if is_users or query == step.brief.query else RESEARCH
         left = None if tool == DOCS else session.budget.seconds_left(share)
         session.budget.take_search(spent)
         try:

@@ -8,9 +8,10 @@ from langgraph.graph import END, START, StateGraph
 
 from sounding.domain.base import Data
 from sounding.domain.errors import BudgetError, CallError
-from sounding.domain.events import RetrievedEvidence
+from sounding.domain.events import QueryHeld, RetrievedEvidence
 from sounding.domain.rubric import Rubrics
 from sounding.models.schema import Label, Reply, one_of
+from sounding.researching.outgoing import objection
 from sounding.researching.passages import LabelledPassages, interleave, spread
 from sounding.researching.queries import fingerprint, run_query
 from sounding.researching.relevance import on_topic
@@ -70,6 +71,8 @@ class SearchState(Collected, total=False):
     brief: Json
     path: str
     cause: str
+    earlier_pool: list[str]
+    """The caller's pool, by which a word is known to be public."""
     job: Json
     round: int
     next_queries: list[Sequence[str]]
@@ -89,6 +92,7 @@ async def search(step: Step, job: SearchJob) -> Outcome:
         brief=step.brief.model_dump(mode="json"),
         path=step.path,
         cause=step.cause,
+        earlier_pool=list(step.state.get("pool", ())),
         job=job.model_dump(mode="json"),
         round=0,
         next_queries=list(job.queries),
@@ -108,15 +112,18 @@ async def search(step: Step, job: SearchJob) -> Outcome:
 
 
 async def route(state: SearchState, step: Step) -> Update:
-    """Keep the queries in hand that pass the free checks: new, allowed, and to a known source."""
-    brief, given = step.brief, SearchJob.model_validate(state["job"]).queries
+    """Keep the queries in hand that are new, and that the source policy allows."""
+    step = step.at(state["path"], state["cause"])
+    given = SearchJob.model_validate(state["job"]).queries
     asked = {fingerprint(*query) for query in state["asked"]}
     passed: dict[str, Sequence[str]] = {}
     for source, text in state["next_queries"]:
-        is_link = source == LINKS and text in brief.links
-        is_own = text in (brief.query, brief.translation) and (source, text) in given
-        is_allowed = source in brief.sources and (is_own or not brief.policy.names_excluded(text))
-        if text.strip() and (is_link or is_allowed) and fingerprint(source, text) not in asked:
+        why = objection(step.brief, source, text, may_be_own=(source, text) in given)
+        if source == LINKS and text not in step.brief.links:
+            why = "a model typed the address"
+        if why:
+            step.emit(QueryHeld(tool=source, query=text, why=why))
+        elif text.strip() and fingerprint(source, text) not in asked:
             passed.setdefault(fingerprint(source, text), (source, text))
     return {"next_queries": list(passed.values())}
 

@@ -128,6 +128,10 @@ class Library:
         """The share of the user's passages that hold a term. Blocks."""
         return self._index.frequency([term])[term]
 
+    def mentions(self, words: str) -> list[str]:
+        """The texts among the user's documents that best match some words. Blocks."""
+        return self._index.mentions(words) if self._inventory else []
+
     async def aclose(self) -> None:
         await asyncio.to_thread(self._tables.close)
         if self._web:

@@ -5,6 +5,7 @@ from typing import Any
 
 from sounding.api import stored
 from sounding.api.audit.calls import list_calls, list_files
+from sounding.api.audit.outgoing import list_sent
 from sounding.api.audit.record import RunRecord
 from sounding.domain import events
 from sounding.models.budget import usage_of
@@ -48,6 +49,8 @@ def account_of(record: RunRecord, status: str) -> dict[str, Any]:
         "gate": listed(events.TaskReviewed),
         "tasks": list(tasks_of(record).values()),
         "queries": listed(events.QueryRun),
+        "sent": list_sent(record),
+        "held": listed(events.QueryHeld),
         "sources": _sources(record),
         "files": list_files(record),
         "specs": listed(events.SpecWritten, "spec"),

@@ -137,6 +137,20 @@ def _query(row: Row) -> Lines:
     yield from ((2, f"refused {each['subject']}: {each['cause']}") for each in row["refused"])
 
 
+def _sent(row: Row) -> Lines:
+    if row.get("prompts"):
+        yield 1, f"{_count(row['prompts'], 'prompt')} to the server of the model {row['to']}"
+        return
+    yield 1, _joined(f"{row['path']}: “{row['text']}” to {row['to']}", row["error"])
+    yield from ((2, f"then {page}") for page in row["pages"])
+
+
+def _held(row: Row) -> Lines:
+    why = f"{row['why']}: {', '.join(row['held'])}" if row["held"] else row["why"]
+    sent = f"sent as “{row['sent']}”" if row["sent"] else "not sent"
+    yield 1, _joined(f"{row['path']}: “{row['query']}” to {row['tool']}", why, sent)
+
+
 def _source(row: Row) -> Lines:
     use = _count(row["evidence"], "passage"), row["cited"] and "cited"
     yield 1, _joined(f"{row['id']} {row['title']}", row["uri"], row["published"], *use)
@@ -224,6 +238,8 @@ _TOPICS: dict[str, tuple[str, Callable[[Row], Lines]]] = {
     "gate": ("Gate verdicts", _gate),
     "tasks": ("Tasks", _task),
     "queries": ("Queries", _query),
+    "sent": ("What left the machine", _sent),
+    "held": ("What was held back", _held),
     "sources": ("Sources", _source),
     "files": ("Files offered to a model", _file),
     "specs": ("Spec candidates and versions", _spec),

@@ -33,6 +33,7 @@ from sounding.runtime.session import RunDeps
 from sounding.tools.index import Index
 from sounding.tools.language import language_of
 from sounding.tools.library import Library
+from sounding.tools.privacy import Screen
 
 MAX_TASKS = 50
 
@@ -80,7 +81,10 @@ async def build(
         async with aclosing(library):
             if not (sources := (await library.holdings()).sources):
                 raise InputError("There is nothing to search in. Give --docs, or allow the web.")
-            searcher = Searcher(asker, library, sources, policy, article, digest(hashes))
+            screen = (
+                Screen(library.mentions, [profile.topic], [profile.language]) if index else None
+            )
+            searcher = Searcher(asker, library, sources, policy, article, digest(hashes), screen)
             author: Writing = (
                 Author(asker, profile, material, searcher, spans)
                 if is_strong

@@ -1,5 +1,6 @@
 """The bounded search that asks whether an agent could find a fact without the excluded source."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
@@ -12,7 +13,8 @@ from sounding.evaluation.dataset.checks import gives_away
 from sounding.researching.passages import distinct
 from sounding.researching.queries import candidates
 from sounding.storage.record import CallUsage
-from sounding.tools.library import Library
+from sounding.tools.library import DOCS, Library
+from sounding.tools.privacy import Screen
 from sounding.tools.terms import terms
 
 ROUNDS, QUERIES, RESULTS = 2, 3, 3
@@ -29,6 +31,8 @@ class Searcher:
     article: Document | None
     stamp: str
     """Names the state of the user's documents, so that no result outlives it."""
+    screen: Screen | None = None
+    """Keeps the private words of those documents out of other sources' queries."""
 
     def fair(self, queries: Sequence[tuple[str, str]], answer: str) -> list[tuple[str, str]]:
         """The (source, query) pairs that someone who lacks the answer could have written."""
@@ -47,8 +51,13 @@ class Searcher:
 
     async def _results(self, source: str, query: str) -> list[RetrievedEvidence]:
         async def search(spent: CallUsage) -> object:
+            sent = query
+            if self.screen and source != DOCS:
+                sent = (await asyncio.to_thread(self.screen.query, query)).sent
+            if not sent:
+                return []
             self.asker.budget.take_search(spent)
-            results = await self.library.search(source, query, RESULTS, self.policy)
+            results = await self.library.search(source, sent, RESULTS, self.policy)
             return [
                 each.model_dump(mode="json")
                 for document, spans in results.matches

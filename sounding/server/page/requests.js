@@ -22,6 +22,8 @@ function plan({ run_id, request, request_id }, answer) {
   const { tokens, cost } = request.estimate;
   const amount = say("tokens", tokens.toLocaleString(language)) + (cost ? ` ($${cost.toFixed(2)})` : "");
   find(".estimate", card).textContent = say("estimate", amount);
+  const held = (request.held ?? []).join(", ");
+  Object.assign(find(".held", card), { hidden: !held, textContent: say("held", held) });
   Object.assign(find(".notice", card), { hidden: !request.problem, textContent: request.problem });
   const unchanged = JSON.stringify(fill(sections, request.spec));
   // Edits are kept for the life of the tab, and shown again while the plan is the one they began from.

@@ -69,6 +69,7 @@ const WORDS = {
   otherwise: ["If you leave it empty:", "若留空，则假定："],
   go_on: ["Continue", "继续"],
   review: ["Review the plan", "审阅计划"],
+  held: ["Kept out of searches, as only your documents have them: {}. To release one, name it in your feedback.", "以下词语仅见于您的文档，不会用于外部搜索：{}。如需放行，请在反馈中写出。"],
   estimate: ["Change anything, then approve it. The rest of the run may use about {}.", "可随意修改，然后批准。后续研究预计使用约 {}。"],
   section_title: ["Section title", "章节标题"],
   unit_title: ["Unit title", "单元标题"],

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,7 @@ from sounding.tools.index.store import Store
 from sounding.tools.reading import read_file
 from sounding.tools.reading.formats import SUPPORTED, format_of_name
 from sounding.tools.reading.job import InterruptedReadError
+from sounding.tools.terms import terms
 
 if TYPE_CHECKING:
     from sounding.tools.index.dense import Vectors
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 __all__ = ["Index", "Inventory", "index_folder"]
 
 _SHEETS = ("csv", "xlsx", "xls", "ods")
+_MENTIONS = 40
 _SAMPLED_DOCUMENTS = 8
 _SAMPLE_LENGTH = 2400
 
@@ -47,6 +50,10 @@ class _Snapshot:
     store: Store
     stamps: dict[str, str]
     vectors: "Vectors | None"
+
+    @cached_property
+    def file_names(self) -> dict[str, set[str]]:
+        return {(name := Path(uri).stem): set(terms(name)) for uri in self.stamps}
 
 
 class Index:
@@ -103,6 +110,14 @@ class Index:
         """The share of passages that hold each term, as made by `sounding.tools.terms`."""
         store = self._current().store
         return {term: store.share(term) for term in terms}
+
+    def mentions(self, words: str) -> list[str]:
+        """The best passages by keywords, their titles and headings, and matching file names."""
+        snapshot, wanted = self._current(), set(terms(words))
+        hits = snapshot.store.search(words, _MENTIONS)
+        texts = [text for hit in hits for text in (hit.quote, hit.title, hit.passage.heading)]
+        names = [name for name, held in snapshot.file_names.items() if wanted & held]
+        return list(dict.fromkeys([*texts, *names[:_MENTIONS]]))
 
     def _refresh(
         self, roots: Sequence[Path], folder: Path, progress: Callable[[int, int], None] | None
