@@ -36,13 +36,12 @@ async def cleared(step: Step, tool: str, text: str) -> str:
         return ""
     if not step.session.settings.docs:
         return text
-    if tool == LINKS and (text in step.brief.links or await _is_public_link(step, text)):
-        return text
-
-    def check(screen: Screen) -> Clearance:
-        return screen.address(text) if tool == LINKS else screen.query(text)
-
-    clearance = await _screened(step, {"to": tool, "text": text}, check)
+    if tool == LINKS:
+        if text in step.brief.links or await _is_public_link(step, text):
+            return text
+        step.emit(QueryHeld(tool=tool, query=text, why="no web page links to it"))
+        return ""
+    clearance = await _screened(step, {"to": tool, "text": text}, lambda screen: screen.query(text))
     if clearance.held:
         why = "private to the user's documents"
         step.emit(QueryHeld(tool=tool, query=text, why=why, **clearance.model_dump()))

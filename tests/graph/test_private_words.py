@@ -8,6 +8,7 @@ import pytest
 
 from sounding import research, resume
 from sounding.cli.main import main
+from sounding.researching import browsing
 from tests.corpus import assert_sound, write_corpus
 from tests.runs import events, replay, run
 from tests.scripted import action, filled, outline, plan, task
@@ -53,7 +54,7 @@ def test_no_role_sends_a_private_word(model, notes, web, capsys):
 
     def look(call):
         actions = [action("search", "web", "zorbulator Torsby researcher query")]
-        return {**call.default(), "actions": [*actions, action("follow", "L1")]}
+        return {**call.default(), "actions": actions}
 
     model.script |= {
         "planner": lambda call: plan(task("Costs", "Norvane $44.2 million cost query", tool="web")),
@@ -71,7 +72,7 @@ def test_no_role_sends_a_private_word(model, notes, web, capsys):
     assert {page for row in account["sent"] for page in row["pages"]} == {f"{web.url}/repair"}
     assert account["sent"][-1]["prompts"] == len(model.calls)
     held = {word for row in account["held"] for word in row["held"]}
-    assert held == {"Norvane", "$44.2 million", "Ingrid", "zorbulator", "norvane"}
+    assert held == {"Norvane", "$44.2 million", "Ingrid", "zorbulator"}
     assert "Norvane, $44.2 million; sent as “cost query”" in audit_of(result, capsys)
     (notes / "notes.html").unlink()
     assert replay(result).markdown == result.markdown
@@ -108,6 +109,25 @@ def test_the_question_and_the_plan_review_release_words(model, notes, web):
     edited["sections"][0]["units"][0]["entities"] = ["Project Falcon"]
     assert resume(asked.run_id, {"spec": edited}).status == "complete"
     assert web.queries[-1] == "Norvane zorbulator Falcon bridge repair"
+
+
+def test_only_a_link_on_a_web_page_is_followed(model, notes, web, monkeypatch):
+    """The readers keep no links of local files, so here one is slipped in among those offered."""
+    link = f'The Halvik bridge repair has <a href="{web.url}/more">a cost sheet</a> of its own.'
+    web.pages["/repair"] = web.pages["/repair"].replace("Part 0.", link)
+    web.pages["/more"] = article("Sheet", *["Nothing is settled in this matter so far."] * 9)
+    offered = browsing._links
+
+    async def links(step, evidence):
+        return [*await offered(step, evidence), (f"{web.url}/norvane", "the offer")]
+
+    monkeypatch.setattr(browsing, "_links", links)
+    web.list_results("/repair")
+    follow = [action("follow", "L1"), action("follow", "L2")]
+    model.script["researcher_plan"] = lambda call: {**call.default(), "actions": follow}
+    result = run(notes, QUESTION, web=True)
+    assert (web.hits("/more"), leaks(web)) == (1, [])
+    assert {event.query for event in events(result, "held")} == {f"{web.url}/norvane"}
 
 
 def test_an_own_source_is_outside_too(model, notes):

@@ -83,13 +83,6 @@ def test_a_calculated_figure_is_private(notes):
     assert screen_of(notes, derived=["total: 2096"]).held("sales of 2096 in 2025") == ("2096",)
 
 
-def test_a_link_in_a_document_leaves_whole_or_not_at_all(notes):
-    screen = screen_of(notes, "https://en.wikipedia.org/wiki/Pay")
-    assert screen.address("https://en.wikipedia.org/wiki/Steel").sent
-    for url in ("https://en.wikipedia.org/wiki/Norvane", "https://files.example/d/8f3kq?id=77"):
-        assert not screen.address(url).sent
-
-
 def test_a_companys_files():
     screen = screen_of(real_data("company"), "Should we exit LATAM?")
     expected = {

@@ -1,10 +1,10 @@
-"""Which words of a query or address are private to the user's documents."""
+"""Which words of a query are private to the user's documents."""
 
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import unquote
 
@@ -19,7 +19,6 @@ _YEAR = re.compile(r"19\d\d|20[0-4]\d")
 _COPIED, _COPIED_UNSPACED = 5, 9
 """A run of this many terms is quoted from a document. A term of Chinese adds one character."""
 _SHORTEST_PART = 4
-_PARTS_OF_ADDRESSES = "http https www com org net html pdf"
 _JOINED = rf"[^\s{UNSPACED}，。；、]*"
 _FORBIDS = re.compile(
     r"(?i)\b(?:do(?: not|n['’]?t)|never|must(?: not|n['’]t)|should(?: not|n['’]t)|without)"
@@ -73,14 +72,6 @@ class Screen:
             return Clearance(sent="", held=(*held, rest))
         return Clearance(sent=rest if len(set(content_terms(rest))) > 1 else "", held=held)
 
-    def address(self, url: str) -> Clearance:
-        """A link in a private document. It leaves whole or not at all."""
-        plain = _normal(url)
-        as_names = "\n".join(word.text.title() for word in words(plain))
-        held = replace(self, derived=[*self.derived, as_names])._private_words(plain)
-        held_words = tuple(dict.fromkeys(word.text for word in held))
-        return Clearance(sent="" if held_words else url, held=held_words)
-
     def held(self, text: str) -> tuple[str, ...]:
         """The private words of any text."""
         plain = _normal(text)
@@ -121,7 +112,7 @@ class Screen:
         plain = sum(use.form == "plain" for use in uses)
         forms = Counter(use.form for use in uses if use.text.casefold() == text.casefold())
         if not content_terms(text):  # Will, May
-            return word.form != "plain" and forms["name"] > 0
+            return word.form != "plain" and forms["name"] >= max(plain, 1)
         return bool(forms) and forms["name"] >= plain
 
     def _joins(self, word: Word) -> bool:
@@ -171,7 +162,7 @@ class Screen:
 
     @cached_property
     def _known_run(self) -> str:
-        return "|".join(_run(terms(each)) for each in (*self.known, _PARTS_OF_ADDRESSES))
+        return "|".join(_run(terms(each)) for each in self.known)
 
 
 def _uses(word: Word, text: str) -> Iterator[Word]:
