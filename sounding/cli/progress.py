@@ -16,7 +16,7 @@ _STAGES = {
     "spec_reviser": "Revising the outline",
     "rubrics": "Setting criteria",
     "researcher": "Writing and verifying",
-    "writer": "Comparing and summarising",
+    "writer": "Summarising",
     "verifier": "Verifying",
     "global_editor": "Editing",
     "finish": "Finishing",

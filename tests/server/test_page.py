@@ -108,7 +108,7 @@ def test_markup_in_a_question_a_title_or_a_passage_is_text(visit, serve, hold):
     report = page.frame_locator("iframe")
     report.locator(".cite").first.click()
     expect(report.locator("#panel mark").locator("visible=true")).to_contain_text(MARKUP)
-    expect(report.locator("#panel h2").locator("visible=true")).to_contain_text(MARKUP)
+    expect(report.locator("#panel h2").locator("visible=true").first).to_contain_text(MARKUP)
     expect(report.locator("img")).to_have_count(0)
     page.get_by_role("link", name="Questions").click()
     expect(page.locator("#runs")).to_contain_text(MARKUP)
