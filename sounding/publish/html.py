@@ -33,7 +33,8 @@ def to_owner_html(report: Report, texts: Mapping[str, str], *, earlier: str = ""
 
 def _render_page(layout: Layout, earlier: str, texts: Mapping[str, str]) -> str:
     report, bibliography = layout.report, layout.bibliography
-    style, script = _read_asset("report.css"), _read_asset("report.js")
+    style = _read_asset("report.css")
+    script = "\n".join(map(_read_asset, ("result.js", "report.js")))
     excerpts = cut_excerpts(report, texts)
     further = (each for each in bibliography.references if not each.is_printed)
     listed = {query for task in report.tasks for query in task.queries}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import PurePath
 
 from sounding.domain.evidence import Evidence
 from sounding.domain.report import Context, Report
@@ -60,6 +61,7 @@ def list_passages(layout: Layout, excerpts: Sequence[Excerpt]) -> Iterator[Passa
                 layout.describe_dates(source),
             )
             where = (layout.locate(evidence), one_line(evidence.heading).rpartition(" > ")[2])
+            is_whole = _is_whole_table(layout, evidence)
             holding = [
                 at
                 for at, each in enumerate(excerpts)
@@ -70,12 +72,19 @@ def list_passages(layout: Layout, excerpts: Sequence[Excerpt]) -> Iterator[Passa
                 number=reference.number,
                 title=one_line(source.title) or layout.name(source),
                 about=" · ".join(filter(None, about)),
-                where=" · ".join(filter(None, where)),
+                where="" if is_whole else " · ".join(filter(None, where)),
                 link=links.locate(source, evidence),
                 context=_mark_cuts(layout.report, evidence),
                 is_calculation=source.kind == "calculation",
                 excerpt=holding[-1] if holding else None,
             )
+
+
+def _is_whole_table(layout: Layout, evidence: Evidence) -> bool:
+    """A file's first passage stands for all its rows in a calculation that read the file."""
+    report, name = layout.report, PurePath(layout.sources[evidence.source].uri).name
+    is_read = any(evidence.id in each.inputs and name in each.quote for each in report.evidence)
+    return is_read and not any(evidence.id in claim.evidence for _, claim in report.claims())
 
 
 def _mark_cuts(report: Report, evidence: Evidence) -> Context:

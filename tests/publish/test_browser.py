@@ -6,7 +6,7 @@ import pytest
 
 from sounding.publish import write
 from sounding.publish.html import to_owner_html
-from tests.reports import HOSTILE, chinese, english, guide, hostile, no_evidence
+from tests.reports import HOSTILE, Builder, chinese, english, guide, holding, hostile, no_evidence
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
@@ -158,6 +158,42 @@ def test_the_clicked_citation_comes_first_and_a_calculation_shows_its_inputs(vis
     page.get_by_text("That is 25% more").click()
     expect(page.locator("#panel .number")).to_have_text(["3", "2", "5"])
     expect(page.locator("#panel .listing")).to_contain_text("= 25.0")
+
+
+def calculated(*sentences):
+    b = Builder()
+    rows = b.cite("/library/sales.csv", "sales", "^Region: East; Revenue: 5^", "row 1–7")
+    result = b.cite(
+        "calculation:sales",
+        "Sales by region",
+        "^| Region | Revenue (USD) | Margin (%) |\n| --- | --- | --- |\n"
+        "| East | 21765000 | 22 |\n| West | 2488000 | -13.9952 |\n| North | 348200 | 14.2 |\n\n"
+        "sales.csv: 144 rows read\n\nSELECT region, 'revenue was million' FROM sales^",
+        inputs=(rows,),
+    )
+    return holding(b, b.block(tuple(b.say(text, result) for text in sentences)))
+
+
+def test_a_calculation_opens_on_the_cells_that_the_claim_uses(visit):
+    used = {
+        "Revenue in the East was $21.8 million, at a margin of 22%.": ["21765000", "22"],
+        "The margin in the West was -14% in FY2025.": ["-13.9952"],
+        "North sold about 348,000.": ["348200"],
+        "Im Westen waren es 2,5 Millionen.": ["2488000"],
+        "Only 2 regions made money.": [],
+    }
+    page = visit(calculated(*used), **PHONE)
+    page.locator(".claim").first.click()
+    expect(page.locator(".result")).to_contain_text("East · Revenue (USD): 21765000")
+    for cells in used.values():
+        expect(page.locator(".result mark")).to_have_text(cells)
+        expect(page.locator(".result mark, .result td").first).to_be_in_viewport(ratio=1)
+        expect(page.locator(".result pre")).to_be_hidden()
+        page.keyboard.press("ArrowRight")
+    expect(page.locator("#panel")).to_contain_text("sales.csv: 144 rows read")
+    expect(page.locator("#panel")).not_to_contain_text("row 1–7")
+    page.locator(".result .expand").click()
+    expect(page.locator(".result pre")).to_be_visible()
 
 
 def test_the_keyboard_opens_steps_and_returns(visit):

@@ -97,7 +97,10 @@ def test_a_report_has_no_machinery_and_ends_with_limits_then_sources():
     assert "\n## Costs and operation\n\n### Energy\n" in markdown
     assert "passengers in 2025. [2, p. 4] That is" in markdown
     assert "the vessel. [1][4]\n" in markdown
-    assert re.findall("^## (.*)", markdown, re.MULTILINE)[-2:] == ["Limits of this report", "Sources"]
+    assert re.findall("^## (.*)", markdown, re.MULTILINE)[-2:] == [
+        "Limits of this report",
+        "Sources",
+    ]
     assert "judge-model" not in markdown
     assert not re.search(r"analysis|Claims:|paid off\?", markdown)
 

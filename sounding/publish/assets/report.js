@@ -1,4 +1,3 @@
-"use strict";
 const byId = (id) => document.getElementById(id);
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const split = (list) => list?.match(/\S+/g) ?? [];
@@ -71,6 +70,7 @@ function fold(text) {
 
 // Fold away what would push the supporting words out of sight. An ellipsis unfolds it.
 function focusQuote(quote, claim, near) {
+  if (quote.matches(".listing") && showResult(quote, `${describe(claim)} ${claim.dataset.arithmetic ?? ""}`)) return;
   const [before, mark, after] = [...quote.children];
   const [head, text, tail] = [before, mark, after].map((each) => each.textContent);
   const isLong = text.length > LONG_PASSAGE && claim.dataset.verdict !== "quoted";
