@@ -94,7 +94,9 @@ class Layout:
             detail = (Span((Run(before.rstrip()),), inputs), Span((Run(after),)))
             listing = "\n\n".join(printable(each.quote) for each in reference.evidence.values())
             title = self._name_calculation(source)
-            return Entry(number, label, title, (detail,) if inputs else (), listing)
+            rows = self._describe_rows(listing)
+            shown = (*[detail] * bool(inputs), *[(Span((Run(rows),)),)] * bool(rows))
+            return Entry(number, label, title, shown, listing)
         if styled := self._styled.get(number):
             status = self.describe_status(source)
             runs = (*styled.entry, Run(status and f" ({status})"))
@@ -111,6 +113,14 @@ class Layout:
             Run(doi and f"doi:{doi}", link=links.doi_address(source)),
         )
         return Entry(number, label, title or name, tuple((Span((d,)),) for d in details if d.text))
+
+    def _describe_rows(self, listing: str) -> str:
+        """The rows that a calculation read in all, from its line for each table."""
+        line = self.translate("rows_read", table=_SLOT, count="0")
+        pattern = re.escape(line).replace("0", r"(\d+)", 1).replace(_SLOT, r"[^|\n].*")
+        counts = re.findall(f"^{pattern}", listing, re.MULTILINE)
+        total = self.translate("rows_read", table="", count=sum(map(int, counts)))
+        return total.strip(" :：") if counts else ""
 
     def _name_calculation(self, source: Source) -> str:
         return colon(self.report.language).join(

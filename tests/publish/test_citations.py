@@ -80,6 +80,27 @@ def test_a_source_that_only_a_calculation_used_is_numbered_last():
     assert "[5] traffic · traffic.xlsx" in markdown
 
 
+@pytest.mark.parametrize(
+    ("language", "notes", "ending"),
+    [
+        (
+            "en",
+            "a.csv: 120 rows read\nb.xlsx, Sheet1: 24 rows read (left out: Total)",
+            "144 rows read",
+        ),
+        ("zh", "a.csv：读取 120 行\n$rate = 3", "读取 120 行"),
+        ("en", "$rate = 3", "inputs from [2]"),
+    ],
+)
+def test_a_calculations_entry_counts_the_rows_that_it_read(language, notes, ending):
+    b = Builder()
+    rows = b.cite("/library/a.csv", "a", "^Units: 5^", "row 2")
+    text = f"^| Note |\n| --- |\n| c.csv: 9 rows read |\n\n{notes}\n\nSELECT 1^"
+    total = b.cite("calculation:total", "Total", text, inputs=(rows,))
+    markdown = to_markdown(holding(b, b.block((b.say("It is so.", total),)), language=language))
+    assert f" · {ending}\n" in markdown
+
+
 def test_files_of_one_name_are_told_apart_and_the_rest_of_their_path_is_kept_back():
     b = Builder()
     cited = [

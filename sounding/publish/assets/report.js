@@ -114,7 +114,9 @@ function showReasoning(claim, first) {
   const premises = listPremises(claim);
   byId("premises").hidden = !premises.length;
   byId("premises").lastElementChild.replaceChildren(...premises.map(linkTo));
-  byId("passages")[claim.dataset.verdict === "analysis" && !first ? "before" : "after"](byId("premises"));
+  // Several premises bring more passages than fit, and say the same in fewer words.
+  const comeFirst = !first && (claim.dataset.verdict === "analysis" || premises.length > 1);
+  byId("passages")[comeFirst ? "before" : "after"](byId("premises"));
   byId("arithmetic").hidden = !claim.dataset.arithmetic;
   byId("arithmetic").lastElementChild.textContent = claim.dataset.arithmetic ?? "";
 }
