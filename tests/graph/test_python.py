@@ -97,7 +97,8 @@ def test_any_chat_model_serves_for_any_role(model, docs, monkeypatch):
 @pytest.mark.slow
 def test_a_role_can_name_its_model(model, docs):
     run(docs, models={"writer": "large"})
-    assert {call.job for call in model.calls if call.body["model"] == "large"} == {"writer"}
+    jobs = {call.job for call in model.calls if call.body["model"] == "large"}
+    assert jobs == {"writer", "limits"}
 
 
 @pytest.mark.slow
