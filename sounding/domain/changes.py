@@ -1,6 +1,6 @@
 """The differences between two versions of a report, down to the sentence."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from difflib import SequenceMatcher
 
 from sounding.domain.report import Change, Edit, Section
@@ -12,7 +12,10 @@ def diff_sections(before: Section | None, after: Section | None) -> tuple[Edit, 
 
 
 def compare(
-    before: Sequence[Section], after: Sequence[Section], origins: Mapping[str, str]
+    before: Sequence[Section],
+    after: Sequence[Section],
+    origins: Mapping[str, str],
+    merged: Collection[str] = (),
 ) -> list[Change]:
     """What became of each section. `origins` gives a section's id before, by its id after."""
     left = {section.id: section for section in before if section.blocks}
@@ -27,7 +30,9 @@ def compare(
             changes.append(Change(title=section.title, kind="changed", edits=edits))
         else:
             changes.append(Change(title=old.title, kind="kept" if origin in in_place else "moved"))
-    return changes + [Change(title=section.title, kind="removed") for section in left.values()]
+    for id_, old in left.items():
+        changes.append(Change(title=old.title, kind="merged" if id_ in merged else "removed"))
+    return changes
 
 
 def diff_lines(old: Sequence[str], new: Sequence[str]) -> tuple[Edit, ...]:

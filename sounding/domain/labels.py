@@ -29,6 +29,8 @@ ENGLISH: dict[str, str] = {
     "change_removed": "Removed: {title}",
     "change_kept": "Unchanged: {title}",
     "change_moved": "Moved: {title}",
+    "change_merged": "Merged into another section: {title}",
+    "headings": "Title and headings",
     "change_source": "A source file has changed: {title}",
     "change_undone": "Not done: {title}",
     "why_undone": "A change to “{title}” could not be made or verified.",

@@ -170,7 +170,7 @@ class Change(Data):
     """
 
     title: str
-    kind: Literal["added", "changed", "moved", "removed", "kept", "source", "undone"]
+    kind: Literal["added", "changed", "moved", "merged", "removed", "kept", "source", "undone"]
     edits: tuple[Edit, ...] = ()
 
 

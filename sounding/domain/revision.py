@@ -20,10 +20,14 @@ class Part(Data):
     id: str
     origin: str = ""
     """The earlier section that it succeeds."""
+    merged: tuple[str, ...] = ()
+    """The other earlier sections whose blocks it holds."""
     instruction: str = ""
     """Empty if its text stays."""
     words: int = 0
     queries: tuple[str, ...] = ()
+    source: str = ""
+    """Where the queries are to be sent."""
     calculations: tuple[str, ...] = ()
 
 

@@ -4,14 +4,13 @@ import re
 from typing import Literal
 
 from sounding.domain.brief import Brief
-from sounding.domain.constraints import policy_of, stated
 from sounding.domain.events import BriefWritten, SectionWritten
 from sounding.domain.labels import is_language_tag
 from sounding.domain.report import Gap, Section
 from sounding.domain.run import Kind, Run
 from sounding.models.budget import WRITING
 from sounding.models.schema import Reply
-from sounding.nodes.router import read_holdings, read_wording
+from sounding.nodes.router import constrained, read_holdings, read_wording
 from sounding.researching import views
 from sounding.researching.drafts import Citable, DraftBlock, label_findings
 from sounding.researching.handover import continuing
@@ -91,15 +90,9 @@ async def take_over(state: State, step: Step) -> Update:
     step, run, settings = step.at("inherit"), step.session.run, step.session.settings
     earlier, holdings = await required(step), await read_holdings(step)
     assert earlier.brief
-    asked = (*earlier.brief.constraints, *stated(run.follow_up))
-    constraints = tuple(c for c in dict.fromkeys(asked) if not c.kind.endswith("_words"))
-    policy = policy_of(settings, constraints)
-    update = {
+    update: dict[str, object] = {
         "question": run.question,
-        "constraints": constraints,
-        "policy": policy,
         "sources": holdings.sources,
-        "tables": tuple(uri for uri in holdings.tables if not policy.refusal(uri)),
         "instructions": settings.instructions,
         **dict.fromkeys(("follow_up", "assumption", "revision"), ""),
         **{"words": None, "dictated": (), "headings": ()},
@@ -110,7 +103,13 @@ async def take_over(state: State, step: Step) -> Update:
     else:
         update["revision"] = run.follow_up
     step.brief = earlier.brief.model_copy(update=update)
-    step.brief = step.brief.model_copy(update={"labels": await read_wording(step)})
+    brief = constrained(step, step.brief)
+    update = {
+        "constraints": tuple(c for c in brief.constraints if not c.kind.endswith("_words")),
+        "tables": tuple(uri for uri in holdings.tables if not brief.policy.refusal(uri)),
+        "labels": await read_wording(step),
+    }
+    step.brief = brief.model_copy(update=update)
     brief, _ = await inherit(step, step.brief)
     step.emit(BriefWritten(brief=await step.save(brief)))
     return {"brief": brief, "summary": f"Took over run {run.parent}."}

@@ -17,6 +17,7 @@ from sounding.nodes.editors import Draft
 from sounding.nodes.router import read_wording
 from sounding.researching import rearranging, views
 from sounding.researching.assembly import in_order
+from sounding.researching.browsing import Action, perform_all
 from sounding.researching.inheritance import Inheritance, required
 from sounding.researching.rearranging import Plan
 from sounding.researching.revising import brought_up_to_date, revise_section
@@ -36,6 +37,9 @@ async def recheck(state: State, step: Step) -> Update:
     """Take over the earlier text. What cites an edited or excluded source is verified anew."""
     step = step.at("recheck", cause="inherit")
     judges = not strategy_of(step).IS_DIGEST
+    links = [Action(do="follow", target=url) for url in step.brief.links if judges]
+    subject = step.translate("stage_editing")
+    await perform_all(step.at("links"), links, {}, step.brief.revision, subject)
     draft = await brought_up_to_date(step, await required(step), judges=judges)
     summary = f"Took over {sum(len(each.claims) for each in draft)} claims."
     return {"draft": await step.save(Draft(sections=tuple(draft))), "summary": summary}
@@ -90,7 +94,7 @@ async def _ask_for_plan(
         "revision_planner",
         Plan,
         variables,
-        choices={"pieces": pieces, "limits": list(limits)},
+        choices={"pieces": pieces, "limits": list(limits), "sources": list(step.brief.sources)},
         check=lambda plan: rearranging.faults(plan, draft),
         share=WRITING,
     )
@@ -236,7 +240,8 @@ def _shorter(
         is_long = length > words * _TOLERANCE > 0
     instruction = "It is revised, but too long. Cut what matters least, and change nothing else."
     is_cut = is_long and words < length
-    return Part(id=part.id, origin=part.origin, instruction=instruction * is_cut, words=words)
+    order = {"instruction": instruction * is_cut, "words": words, "queries": (), "calculations": ()}
+    return part.model_copy(update=order)
 
 
 def _missed(step: Step, length: int, sections: Mapping[str, Section]) -> list[str]:

@@ -44,7 +44,11 @@ async def router(state: State, step: Step) -> Update:
     language = earlier.language if earlier else settings.language or step.brief.language
     step.brief = step.brief.model_copy(update={"language": language})
     step.brief = step.brief.model_copy(update={"labels": await read_wording(step)})
-    brief = _constrained(step, step.brief)
+    if earlier and earlier.brief:  # a revision may have excluded a source
+        standing = (c for c in earlier.brief.constraints if c.kind == "exclude_source")
+        constraints = (*step.brief.constraints, *standing)
+        step.brief = step.brief.model_copy(update={"constraints": constraints})
+    brief = constrained(step, step.brief)
     tables = tuple(uri for uri in holdings.tables if not brief.policy.refusal(uri))
     brief = brief.model_copy(update={"tables": tables})
     brief, has_evidence = await inherit(root.at("inherit"), brief)
@@ -72,7 +76,7 @@ async def clarify(state: State, step: Step) -> Update:
     brief, summary = step.brief, "The assumption stands."
     if isinstance(answer, str) and answer.strip():
         answered = brief.model_copy(update={"answer": answer.strip(), "assumption": ""})
-        brief, summary = _constrained(step, answered), "The user answered."
+        brief, summary = constrained(step, answered), "The user answered."
     step.emit(BriefWritten(brief=await step.save(brief)))
     return {"brief": brief, "status": "running", "request": {}, "summary": summary}
 
@@ -113,13 +117,13 @@ async def read_wording(step: Step) -> dict[str, str]:
         return {}
 
 
-def _constrained(step: Step, brief: Brief) -> Brief:
+def constrained(step: Step, brief: Brief) -> Brief:
     """The brief with the policy and the links that the user's own words give."""
-    settings = step.session.settings
-    constraints = tuple(dict.fromkeys([*brief.constraints, *stated(brief.own_words)]))
+    settings, said = step.session.settings, brief.revision or brief.own_words
+    constraints = tuple(dict.fromkeys([*brief.constraints, *stated(said)]))
     policy = policy_of(settings, constraints)
     excluded = policy.model_copy(update={"allow": ()})
-    links = [url for url in urls_in(brief.own_words) if not excluded.refusal(url)]
+    links = [url for url in urls_in(said) if not excluded.refusal(url)]
     is_offline = bool(settings.docs) and not settings.uses_web
     for url in links if is_offline else links[MAX_LINKS:]:
         cause = "the web is off (--web)" if is_offline else f"over {MAX_LINKS} addresses were given"

@@ -25,7 +25,10 @@ async def list_changes(
     before = earlier.published or [*filter(None, [earlier.summary]), *earlier.sections.values()]
     if step.brief.revision:
         origins = {part["id"]: part["origin"] for part in step.state["parts"]}
-        sections = compare(before, list(written.values()), origins)
+        merged = [
+            id_ for part in step.state["parts"] if part["id"] in written for id_ in part["merged"]
+        ]
+        sections = compare(before, list(written.values()), origins, merged)
         return (*changes, *sections, *_around_the_sections(step, earlier, report))
     ids = {fold(earlier.spec.units[id_].title): s.id for id_, s in earlier.sections.items()}
     origins = {id_: id_ for id_ in written}
@@ -51,6 +54,6 @@ def _around_the_sections(step: Step, earlier: Inheritance, report: Report) -> It
 
     was = headings(earlier.parent.title if earlier.parent else "", earlier.published)
     if edits := diff_lines(was, headings(report.title, report.sections)):
-        yield Change(title=report.title, kind="changed", edits=edits)
+        yield Change(title=step.translate("headings"), kind="changed", edits=edits)
     if edits := diff_lines(lines(earlier.limits), lines(report.gaps)):
         yield Change(title=step.translate("gaps"), kind="changed", edits=edits)

@@ -125,14 +125,17 @@ def _refusal(
 
 
 async def new_evidence(
-    step: Step, directives: Sequence[Directive], pool: Mapping[str, RetrievedEvidence]
+    step: Step,
+    directives: Sequence[Directive],
+    pool: Mapping[str, RetrievedEvidence],
+    source: str = "",
 ) -> list[RetrievedEvidence]:
     """For additions and corrections: a bounded search, and the best of the whole pool."""
     needy = [each for each in directives if each.kind in ("add", "correct") and each.queries]
     queries = [query for each in needy for query in each.queries if query.strip()][:_QUERIES]
     if not queries:
         return []
-    sources = list(step.brief.sources)[:1]
+    sources = [source] if source in step.brief.sources else list(step.brief.sources)[:1]
     actions = [Action(do="search", target=name, words=q) for q in queries for name in sources]
     searched = await perform_all(step, actions, pool, "", step.translate("stage_editing"))
     found = within(interleave([await retrieve(step, pool, queries, 3), *searched]), _NEW_TOKENS)

@@ -27,6 +27,7 @@ class PlannedPart(Reply):
     instruction: str = ""
     words: int = 0
     queries: list[str] = []  # noqa: RUF012 - pydantic copies defaults
+    source: Annotated[str, one_of("sources")] = ""
     calculations: list[str] = []  # noqa: RUF012
 
 
@@ -129,7 +130,8 @@ def arrange(step: Step, plan: Plan, draft: Sequence[Section], earlier: Inheritan
         id_ = ids.get(id(entry), entry.origin)
         sections[id_] = entry.section.model_copy(update={"id": id_})
         orders = entry.planned.model_dump(exclude={"holds", "heading", "under"})
-        parts.append(Part(id=id_, origin=entry.origin, **orders))
+        merged = tuple(each.id for each in entry.homes if each.id != entry.origin)
+        parts.append(Part(id=id_, origin=entry.origin, merged=merged, **orders))
     for id_, (unit, source) in by_unit.items():
         olds = [_unit_of(each.id, earlier) for each in source.homes] if source else [unit]
         for old in filter(None, olds):

@@ -40,7 +40,7 @@ async def revise_section(
         Directive(kind="add", section=part.id, instruction=part.instruction, queries=part.queries)
     ]
     pool = await step.pool()
-    offered = await new_evidence(step, directives, pool)
+    offered = await new_evidence(step, directives, pool, part.source)
     pool |= {each.evidence.id: each for each in offered}
     in_hand = [*offered, *(pool[id_] for id_ in before.evidence)]
     offered = [*await calculations(step.at("calculate"), part.calculations, in_hand), *offered]

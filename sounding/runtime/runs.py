@@ -42,12 +42,16 @@ def new_run(question: object, values: Mapping[str, Any], supplied: RunDeps) -> R
 
 
 def with_sources_of(before: Run | None, values: Mapping[str, Any]) -> dict[str, Any]:
-    """A chat message that names no sources has those of the one before it."""
-    if not before or values.get("docs") or values.get("web") is not None:
+    """A chat message that names no documents has the sources of the one before it.
+
+    It does so even if it turns the web on, so that the documents' words are still held back.
+    """
+    if not before or values.get("docs"):
         return dict(values)
     kept = before.settings.model_dump(include={"allow", "exclude", "since", "until"})
     kept = {name: values.get(name) or value for name, value in kept.items()}
-    return {**values, **kept, "docs": list(before.settings.docs), "web": before.settings.web}
+    web = before.settings.web if values.get("web") is None else values["web"]
+    return {**values, **kept, "docs": list(before.settings.docs), "web": web}
 
 
 def amended(run: Run, changes: Mapping[str, Any], supplied: RunDeps) -> Run:

@@ -147,8 +147,9 @@ class RunService:
         async with self._deciding:
             self.permissions.regrant(run.settings, {})
             settings = (await self.check(requested)).model_dump()
-            if not requested.keys() & {"docs", "web"}:
-                settings = with_sources_of(run, {**settings, "docs": (), "web": None})
+            if "docs" not in requested:
+                settings |= {"docs": (), "web": requested.get("web")}
+                settings = with_sources_of(run, settings)
             fields: dict[str, Any] = {"settings": settings, "parent": last, "kind": "chat"}
             return await self._begin(
                 Ticket(run_id=run_id, question=asked, started=_now(), **fields)

@@ -9,6 +9,8 @@ from sounding import InputError, build_graph, follow_up
 from sounding.api import stored
 from sounding.api.audit.record import read
 from sounding.domain.report import Report
+from sounding.runtime.runs import new_run, with_sources_of
+from sounding.runtime.session import RunDeps
 from tests.corpus import QUESTION, assert_sound
 from tests.graph.revising import LOAN, REWORDED, TITLES, changes, jobs, planning, replacing
 from tests.runs import replay, texts
@@ -94,6 +96,13 @@ def test_an_answer_that_fails_verification_is_withheld_and_the_report_remembered
     assert answer.status == "no_evidence" and "77" not in answer.markdown
     assert say("Reword the loan.", "revision").report.parent.run_id == first.run_id
     assert follow_up(answer.run_id, "More on tolls?").report.parent.run_id == first.run_id
+
+
+def test_a_message_that_turns_the_web_on_keeps_the_documents_private(model, docs):
+    before = new_run(QUESTION, {"docs": docs, "exclude": ["a.example"], "model": "m"}, RunDeps())
+    values = with_sources_of(before, {"web": True})
+    assert values["web"] and (values["docs"], values["exclude"]) == ([str(docs)], ("a.example",))
+    assert with_sources_of(before, {"docs": ["other"]}) == {"docs": ["other"]}
 
 
 def test_without_a_strong_model_a_plain_order_is_not_researched_as_a_topic(model, say):

@@ -21,8 +21,9 @@ from tests.graph.revising import (
     shown,
 )
 from tests.graph.test_following import remove
-from tests.runs import label, replay, run, statuses, texts
+from tests.runs import label, prose, replay, run, statuses, texts
 from tests.scripted import Response, line, outline, paragraph
+from tests.sites import article, site
 
 
 @pytest.fixture
@@ -126,7 +127,11 @@ def test_sections_are_moved_merged_and_dropped_by_code_and_can_be_followed_up(mo
         summary.claims,
         traffic.claims + paying.claims,
     ]
-    assert changes(second) == [("changed", "Use and cost"), *(("removed", t) for t in TITLES[:2])]
+    assert changes(second) == [
+        ("changed", "Use and cost"),
+        ("removed", "Building"),
+        ("merged", "Paying"),
+    ]
     reply = outline("Use and cost", "Building")
     reply["sections"][0]["units"] = outline("Traffic")["sections"][0]["units"]
     reply["sections"][0]["units"][0]["title"] = "Use and cost"
@@ -211,6 +216,60 @@ def test_a_revision_does_not_repeat_what_an_edited_file_no_longer_says(model, fi
     assert texts(second) == [now if text == COST else text for text in texts(first)]
     assert changes(second) == [("source", "finance.txt"), ("changed", "Paying")]
     assert replay(second).markdown == second.markdown
+
+
+def test_a_calculation_on_an_edited_table_is_made_again(model, docs):
+    def total(call):
+        cited, found = next((n, t) for n, t in call.passages.items() if "| Crossings |" in t)
+        return line(f"There were {re.search(r'[|] ([0-9]+) [|]', found)[1]} crossings.", cited)
+
+    (file := docs / "counts.csv").write_text("bridge,crossings\nHalvik,310\nOrsund,125")
+    sql = 'SELECT sum(crossings) AS "Crossings" FROM counts'
+    model.script |= {
+        "spec_writer": lambda call: outline("Traffic"),
+        "spec_reviser": lambda call: {**call.default(), "outline": outline("Traffic")},
+        "researcher_plan": lambda call: {**call.default(), "calculations": ["All crossings"]},
+        "calculator": lambda call: {"calculations": [{"title": "Total", "inputs": [], "sql": sql}]},
+        "researcher": lambda call: prose(total(call)),
+        "repair": lambda call: {"claims": dict.fromkeys(call.claims, total(call))},
+        "revision_planner": planning(),
+    }
+    first = run(docs)
+    assert set(texts(first)) == {"There were 435 crossings."}
+    file.write_text(file.read_text().replace("310", "410"))
+    for result in (revise(first.run_id, "Check it."), follow_up(first.run_id, "And lorries?")):
+        assert_sound(result)
+        assert set(texts(result)) == {"There were 535 crossings."}
+        assert ("source", "counts.csv") in changes(result)
+
+
+def test_an_excluded_source_stays_out_of_a_revision_and_its_follow_up(model, first):
+    model.script["revision_planner"] = planning()
+    model.script["spec_reviser"] = lambda call: {**call.default(), "outline": outline(*TITLES)}
+    second = revise(first.run_id, "Do not cite finance.txt.")
+    assert changes(second) == [("removed", "Paying")]
+    for result in (second, follow_up(second.run_id, "What did the Halvik bridge cost?")):
+        assert_sound(result)
+        assert not any("finance" in source.uri for source in result.report.sources)
+
+
+def test_a_page_that_the_instruction_links_to_is_read(model, docs, monkeypatch):
+    said = "The ferry across the Orsund strait stopped sailing in 2018."
+    page = article("The Orsund ferry", *[f"{said} Few travellers have missed it since."] * 8)
+
+    def add(call):
+        content = [line(LOAN, *shown(call)[1][1]), line(said, label(call, "ferry"))]
+        return {"sentences": [{"sentence": "s2", "content": content}], "blocks": []}
+
+    first = first_report(model, docs)
+    order = {"instruction": "Add the ferry.", "queries": ["ferry stopped sailing"]}
+    model.script |= {"revision_planner": planning({"Paying": order}), "section_editor": add}
+    with site({"/ferry.html": page}) as served:
+        for name, value in served.env.items():
+            monkeypatch.setenv(name, value)
+        second = revise(first.run_id, f"Add the ferry, from {served.url}/ferry.html", web=True)
+    assert_sound(second)
+    assert (said, "fact") in sentences(second)
 
 
 def test_without_a_strong_model_a_report_can_only_be_cut(model, docs):
