@@ -68,7 +68,7 @@ def test_an_article_on_the_web_is_read_once_and_never_found(
         "/facts": article("Halvik in figures", *[f"{facts} Surveyors agree on this."] * 6),
     }
     model.script["dataset_queries"] = lambda call: {
-        "queries": [{"source": call.sources[0], "text": "Halvik bridge"}]
+        "queries": [{"source": "web", "text": "Halvik bridge"}]
     }
     with site(pages) as web:
         for name, value in {**web.env, "SOUNDING_SEARCH": "searxng"}.items():
