@@ -117,8 +117,8 @@ class Bibliography:
     def _find_unmarked(self, section: Section) -> Iterator[Sentence]:
         """The inferences whose sources the reader already has in view.
 
-        For one with a figure, that is in its paragraph. For the others it is in the section or,
-        outside the summary, wherever the report makes the claims that it rests on.
+        For one with a figure, that is in its paragraph. For the others it is in the section,
+        or wherever the report makes the claims that it rests on.
         """
         in_section = self._cited_by_facts(section.claims)
         rows = (row for block in section.blocks if block.kind != "code" for row in block.rows)
@@ -126,7 +126,7 @@ class Bibliography:
             in_row = self._cited_by_facts(row)
             for claim in (each for each in row if each.kind == "analysis"):
                 sources = set(map(self._address, claim.evidence))
-                is_known = sources <= in_section or (claim.premises and section.id != "summary")
+                is_known = claim.premises or sources <= in_section
                 has_figure = any(each.is_quantity for each in figures(claim.text))
                 if sources <= in_row or (is_known and not has_figure):
                     yield claim
