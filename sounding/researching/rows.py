@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from sounding.domain.figures import figures
-from sounding.domain.mending import antecedents, remove
+from sounding.domain.mending import announces, antecedents, remove
 from sounding.domain.report import Block, Section, Sentence
 
 _UNDER_A_TITLE = 12
@@ -68,19 +68,20 @@ def rows_of(section: Section, draft: Sequence[Section]) -> Iterator[Row]:
 
 def standalone_texts(sections: Sequence[Section]) -> dict[str, str]:
     """Each claim as it can be read out of place: a cell under its labels, and a sentence after
-    the one that it leans on.
+    the one that it leans on or that announces its list.
     """
     texts: dict[str, str] = {}
     for section in sections:
-        leaning = antecedents(section.blocks)
+        leaning, lead_in = antecedents(section.blocks), ""
         for block in section.blocks:
             for row in block.rows:
                 for at, claim in enumerate(row):
-                    setting = [s.text for s in leaning.get(claim.id, ())[-1:]]
+                    setting = [lead_in, *(s.text for s in leaning.get(claim.id, ())[-1:])]
                     if block.is_grid and at:
-                        setting = [block.caption, row[0].text, *block.header[at : at + 1]]
-                    around = "; ".join(filter(None, setting))
+                        setting = [lead_in, block.caption, row[0].text, *block.header[at : at + 1]]
+                    around = "; ".join(filter(None, dict.fromkeys(setting)))
                     texts[claim.id] = f"({around}) {claim.text}" if around else claim.text
+            lead_in = "".join(s.text for s in block.sentences[-1:] if announces(s))
     return texts
 
 
