@@ -62,7 +62,7 @@ class Collected(TypedDict, total=False):
 
     journal: Annotated[list[JournalEntry], add]
     pool: Annotated[list[str], union]
-    """Hashes of the evidence found so far. `Step.pool` loads it."""
+    """The hashes of the steps that found evidence. `Step.pool` loads it."""
     gaps: Annotated[list[Json], add]
     """Every open question and failure, as a `Shortfall`."""
     conflicts: Annotated[list[Json], add]

@@ -111,7 +111,7 @@ class Step:
         met = [entry.gap for entry in self._walk() if isinstance(entry, events.GapFound)]
         return [*map(Shortfall.model_validate, self.state.get("gaps", ())), *met]
 
-    def record_failure(self, what: str, error: CallError, about: About = "other") -> None:
+    def record_failure(self, what: str, error: CallError, about: About = "other") -> Shortfall:
         """Name work that a fault or a budget cut short."""
         is_budget = isinstance(error, BudgetError)
         why = self.translate(
@@ -121,6 +121,7 @@ class Step:
         gap = Shortfall(what=what, why=why, lost=lost, about=about, over_budget=is_budget)
         self.emit(events.GapFound(gap=gap))
         self.progress(warning=f"{what}: {error}")
+        return gap
 
     async def ask(
         self,
@@ -188,7 +189,7 @@ class Step:
                     values += nested.get(field, ())
         for event in emitted:
             match event:
-                case events.EvidenceFound() if key not in collected["pool"]:
+                case events.EvidenceFound():
                     collected["pool"].append(key)
                 case events.GapFound():
                     collected["gaps"].append(event.gap)
@@ -201,6 +202,8 @@ class Step:
                 case events.ClaimJudged() if event.is_claim:
                     shown = {"verdict", "judge", "fault", "first_text"}
                     verdicts[event.claim] = event.model_dump(include=shown, exclude_defaults=True)
+        if collected["pool"]:  # one hash for all: every checkpoint and branch copies the list
+            collected["pool"] = [key]
         collected["verdicts"] = verdicts
         collected["journal"] = [{"step": name, "summary": summary, "events": key}]
         result: Collected = to_jsonable_python({k: v for k, v in collected.items() if v})

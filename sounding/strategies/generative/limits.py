@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated
 
-from sounding.domain.errors import CallError
+from sounding.domain.errors import BudgetError, CallError
 from sounding.domain.events import Shortfall
 from sounding.domain.figures import check_figures
 from sounding.domain.report import Gap, Section
@@ -64,7 +64,8 @@ async def state_limits(
             if not (refused := [text for text in texts if not is_printable(text)]):
                 break
     except CallError as error:
-        step.progress(warning=f"{step.translate('gaps')}: {error}")
+        if not isinstance(error, BudgetError):
+            gaps = [*gaps, step.record_failure(step.translate("gaps"), error)]
         return [gap for gap in gaps if gap.about != "question" or is_printable(gap.what)]
     written = (sanitize(text, grounds) for text in texts if text not in refused)
     dropped = [*questions, *(failures[name] for name in reply.made_good if name in failures)]
