@@ -2,6 +2,8 @@ import os
 
 import pytest
 
+from sounding.domain.errors import SoundingError
+from sounding.tools import reranking
 from tests.corpus import write_corpus
 from tests.scripted import scripted_model
 
@@ -26,6 +28,17 @@ def own_home(tmp_path_factory, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("PYTHON_DOTENV_DISABLED", "1")
     monkeypatch.setenv("SOUNDING_HOME", str(tmp_path_factory.mktemp("home")))
+
+
+@pytest.fixture(autouse=True)
+def no_ranker_download(request, monkeypatch):
+    """A digest falls back on ranking by words, unless the test asks for real models."""
+
+    def refuse(model):
+        raise SoundingError(f"Cannot download {model.repository}.")
+
+    if not request.node.get_closest_marker("real_model"):
+        monkeypatch.setattr(reranking, "load_ranker", refuse)
 
 
 @pytest.fixture

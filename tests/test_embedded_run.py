@@ -1,4 +1,4 @@
-"""Whole runs on the real embedded model."""
+"""Whole runs on the real rankers and the real embedded model."""
 
 import re
 import shlex
@@ -8,7 +8,7 @@ import pytest
 
 from sounding import research
 from sounding.cli.main import parser
-from tests.corpus import assert_sound
+from tests.corpus import assert_sound, write_corpus
 
 pytestmark = pytest.mark.real_model
 
@@ -24,7 +24,7 @@ def test_the_readmes_first_command_gives_a_sound_digest():
 
     assert result.status == "complete", result.error
     assert_sound(result)
-    assert result.report.usage.calls > 0
+    assert result.report.usage.calls == 0
     assert {claim.verdict for _, claim in result.report.claims()} == {"quoted"}
     assert len(result.markdown.split()) <= 900
 
@@ -34,3 +34,21 @@ def test_a_question_that_the_documents_do_not_answer_gets_no_report(docs):
 
     assert result.status == "no_evidence", result.error
     assert not list(result.report.claims())
+
+
+def test_a_question_in_another_language_is_translated(docs):
+    result = research("Halvik 大桥的造价是多少？", docs=[docs], depth="quick")
+
+    assert result.report.usage.calls > 0
+    assert "1,200,000 crowns" in result.markdown
+
+
+def test_chinese_documents_are_ranked_with_no_language_model(tmp_path):
+    text = "# 哈维克大桥\n\n哈维克大桥于2016年建成通车。\n\n大桥的总造价为38亿克朗。\n"
+    folder = write_corpus(tmp_path, {"桥.md": text, "花.md": "# 月季\n\n月季应在冬末修剪。\n"})
+
+    result = research("哈维克大桥的造价是多少？", docs=[folder], depth="quick")
+
+    assert result.report.usage.calls == 0
+    assert "38亿克朗" in result.markdown
+    assert research("金门大桥是谁设计的？", docs=[folder], depth="quick").status == "no_evidence"

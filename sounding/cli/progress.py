@@ -25,7 +25,7 @@ _STAGES = {
     "section_editor": "Revising and verifying",
 }
 _DIGEST = (
-    "This model is trusted only to choose quotations, so the report will be a cited digest. "
+    "With no strong model, the report will be a cited digest of quotations. "
     "A stronger model writes analysis: set a provider's key, such as OPENAI_API_KEY, or --model."
 )
 

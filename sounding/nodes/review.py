@@ -118,7 +118,7 @@ def _added(spec: Spec, edited: Spec) -> list[str]:
 def _estimate(step: Step, spec: Spec) -> dict[str, Any]:
     settings = step.session.settings
     read, written = strategy_of(step).estimate_tokens(step, spec)
-    scale = min(1.0, step.limits.max_tokens / (read + written))
+    scale = min(1.0, step.limits.max_tokens / max(read + written, 1))
     read, written = int(read * scale), int(written * scale)
     cost = prices.cost(settings.model or "", read, written, settings.price)
     tokens = round(read + written, -3)

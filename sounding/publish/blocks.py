@@ -54,10 +54,11 @@ class BlockLayout:
             note = self._build_note("source", markers)
         is_grid = block.kind in ("table", "chart")
         width = max(map(len, (block.header, *block.rows))) if is_grid else 0
+        is_copied = is_grid and kinds == {"quote"}  # a source's table needs no marks in each cell
         rows = []
         for y, row in enumerate(block.rows):
             spans = [
-                self._build_span(sentence, placement.sentences.get((y, x), ()))
+                self._build_span(sentence, placement.sentences.get((y, x), ()), is_copied)
                 for x, sentence in enumerate((*row, *[_BLANK] * (width - len(row))) if row else ())
             ]
             spans = spans if labelled_once else self._label_runs(spans, is_grid)
@@ -98,9 +99,9 @@ class BlockLayout:
     def _build_note(self, key: str, markers: tuple[Marker, ...]) -> Span:
         return Span((Run(self._translate(key), italic=True),), markers)
 
-    def _build_span(self, sentence: Sentence, marked: EvidenceIds) -> Span:
+    def _build_span(self, sentence: Sentence, marked: EvidenceIds, bare: bool = False) -> Span:
         runs = _split_runs(sentence)
-        if sentence.kind == "quote":
+        if sentence.kind == "quote" and not bare:
             opening, closing = quotation_marks(self._language)
             runs = [Run(opening), *runs, Run(closing)]
         span = Span(_merge_runs(runs), self._cite(marked), kind=sentence.kind)

@@ -25,7 +25,15 @@ _ENGLISH = re.compile(
     r"\b(?:the|what|which|how|why|when|who|does|did|and|of|with|are|between|from|this|that)\b",
     re.IGNORECASE,
 )
-_LIKELY = "en de fr es pt it nl pl sv da no fi cs ro hu tr id vi ru uk bg ar fa hi bn ta"
+NAMES = {
+    "en": "English", "de": "German", "fr": "French", "es": "Spanish", "pt": "Portuguese",
+    "it": "Italian", "nl": "Dutch", "pl": "Polish", "sv": "Swedish", "da": "Danish",
+    "no": "Norwegian", "fi": "Finnish", "cs": "Czech", "ro": "Romanian", "hu": "Hungarian",
+    "tr": "Turkish", "id": "Indonesian", "vi": "Vietnamese", "ru": "Russian", "uk": "Ukrainian",
+    "bg": "Bulgarian", "ar": "Arabic", "fa": "Persian", "hi": "Hindi", "bn": "Bengali",
+    "ta": "Tamil", "ja": "Japanese", "ko": "Korean", "zh": "Chinese", "th": "Thai", "el": "Greek",
+    "he": "Hebrew",
+}  # fmt: skip
 _SURE = 0.6
 _SHORTEST_PHRASE = 3
 
@@ -80,5 +88,5 @@ def _identifier() -> Any:
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
     identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
-    identifier.set_languages(_LIKELY.split())
+    identifier.set_languages([code for code in NAMES if code not in _SCRIPTS])
     return identifier

@@ -1,4 +1,4 @@
-"""The cautious profile: code ranks and quotes, whatever the model says."""
+"""The cautious profile: code ranks and quotes. Here words stand in for the trained ranker."""
 
 from functools import partial
 
@@ -6,12 +6,11 @@ import pytest
 
 from sounding import follow_up, research, resume
 from sounding.api.running import areplay, blocking
-from sounding.domain.documents import Document
-from sounding.strategies.extractive.question import parts_of
-from sounding.strategies.extractive.sentences import excerpts
+from sounding.strategies.extractive.excerpts import split_excerpts
+from sounding.strategies.extractive.question import split_question
+from sounding.tools import reranking
 from sounding.tools.reading import read_text
 from tests.corpus import QUESTION, assert_sound, write_corpus
-from tests.data import real_data
 
 digest = partial(research, profile="cautious", depth="quick")
 
@@ -32,7 +31,12 @@ def test_a_digest_quotes_each_relevant_source_once_and_replays(model, docs):
         assert fact in result.markdown
     assert "roses" not in result.markdown
     assert "cited digest" in result.markdown
-    assert {call.job for call in model.calls} <= {"cautious_queries", "cautious_pick"}
+    assert not model.calls
+    assert [section.title for section in result.report.sections] == [
+        "How was the Halvik bridge built?",
+        "What did it cost?",
+        "How much traffic does it carry?",
+    ]
     assert blocking(partial(areplay, result.run_id)).markdown == result.markdown
 
 
@@ -43,17 +47,33 @@ def test_one_shared_word_is_no_evidence(model, docs, question):
     assert digest(question, docs=docs).status == "no_evidence"
 
 
-def test_a_models_stray_queries_bring_in_no_stray_source(model, docs):
-    model.script["cautious_queries"] = lambda call: {"titles": ["Climbing roses", "Pruning"]}
+def test_with_no_key_no_language_model_is_started(docs, monkeypatch):
+    monkeypatch.setattr("sounding.models.embedded.serve", lambda *_: pytest.fail("it was started"))
+    monkeypatch.setattr(reranking, "load_ranker", lambda _: reranking.make_word_ranker([]))
 
-    assert "roses" not in " ".join(texts(digest(QUESTION, docs=docs)))
+    result = research(QUESTION, docs=docs, depth="quick")
+
+    assert (result.status, result.report.usage.calls) == ("complete", 0)
+
+
+def test_only_the_users_own_model_does_without_a_ranker(model, docs):
+    assert "1,200,000 crowns" in digest(QUESTION, docs=docs).markdown
+    assert "Cannot download cross-encoder" in digest(QUESTION, docs=docs, model="local").error
+
+
+def test_parts_on_different_subjects_each_find_their_source(model, docs):
+    result = digest("What did the Halvik bridge cost? When are climbing roses pruned?", docs=docs)
+
+    cost, roses = result.report.sections
+    assert "1,200,000" in cost.claims[0].text
+    assert "late winter" in roses.claims[0].text
 
 
 def test_a_part_that_no_source_touches_is_a_gap(model, docs):
     result = digest("What did the Halvik bridge cost, and who painted its railings?", docs=docs)
 
     assert result.status == "complete"
-    assert [gap.what for gap in result.report.gaps] == ["who painted its railings"]
+    assert [gap.what for gap in result.report.gaps] == ["Who painted its railings?"]
 
 
 def test_a_chinese_question_is_searched_in_translation_and_answered_in_chinese(model, docs):
@@ -63,7 +83,31 @@ def test_a_chinese_question_is_searched_in_translation_and_answered_in_chinese(m
 
     assert result.report.language == "zh"
     assert "1,200,000 crowns" in result.markdown
-    assert all(section.title.startswith("摘自") for section in result.report.sections)
+    assert [call.job for call in model.calls] == ["cautious_translate"]
+
+
+def test_the_parts_of_a_translated_question_keep_the_users_words(model, docs):
+    english = "What did the Halvik bridge cost? How much traffic does it carry?"
+    model.script["cautious_translate"] = lambda call: {"translation": english}
+
+    result = digest("Halvik 大桥的造价是多少，车流量有多大？", docs=docs)
+
+    assert [s.title for s in result.report.sections] == [
+        "Halvik 大桥的造价是多少？",
+        "车流量有多大？",
+    ]
+
+
+@pytest.mark.parametrize(
+    "reply", ["en", "", "这座大桥的造价是多少？", "The bridge cost a lot.", "Why roses? " * 40]
+)
+def test_what_is_no_translation_is_not_searched_for(model, docs, reply):
+    model.script["cautious_translate"] = lambda call: {"translation": reply}
+
+    result = digest("这座大桥的造价是多少？", docs=docs)
+
+    assert result.status == "failed"
+    assert "no usable reply" in result.error
 
 
 def test_chinese_documents_are_quoted(model, tmp_path):
@@ -110,42 +154,79 @@ def test_an_edited_plan_is_followed(model, docs):
     assert "late winter" in result.markdown
 
 
-def test_a_long_digest_keeps_to_its_length_and_repeats_nothing(model):
-    peps = [real_data("peps") / f"pep-0{number}.rst" for number in (498, 501, 701, 750)]
+def test_a_long_digest_opens_with_its_answers_and_keeps_to_its_length(model, tmp_path):
+    def fill(topic):
+        filler = (" ".join(f"{topic}{n}x{m}" for m in range(40)) for n in range(30))
+        return "\n\n".join(f"The Halvik bridge {topic} include {each}." for each in filler)
 
-    result = digest("How do f-strings and template strings differ, and why?", docs=peps)
+    texts = {f"{topic}.md": f"# Halvik\n\n{fill(topic)}" for topic in ("towers", "cables")}
+    question = "What do the Halvik bridge towers include, and what do its cables include?"
+
+    result = digest(question, docs=write_corpus(tmp_path / "long", texts))
 
     assert_sound(result)
-    assert 600 < len(result.markdown.split()) <= 900
-    assert len(set(texts(result))) == len(texts(result))
-    assert result.report.sections[0].id == "summary"
+    assert 500 < len(result.markdown.split()) <= 900
+    summary, *rest = result.report.sections
+    assert [claim.text.split()[3] for claim in summary.claims] == ["towers", "cables"]
+    body = [claim.text for section in rest for claim in section.claims]
+    assert len(set(body)) == len(body)
 
 
-def test_a_question_is_split_into_its_parts():
-    assert parts_of(QUESTION) == [
-        "How was the Halvik bridge built",
-        "what did it cost",
-        "how much traffic does it carry",
-    ]
-    assert parts_of("Compare tea and coffee") == ["Compare tea and coffee"]
+@pytest.mark.parametrize(
+    ("question", "parts"),
+    [
+        ("Who built it, and when? Include a table.", ["Who built it, and when? Include a table."]),
+        ("Who built it, and does it sway? Be brief.", ["Who built it?", "does it sway?"]),
+        ("Compare tea and coffee", ["Compare tea and coffee"]),
+        ("What does a?.b mean in C#?", ["What does a?.b mean in C#?"]),
+        ("Why tea? Why milk? Why jam? Why ham?", ["Why tea?", "Why milk?", "Why jam? Why ham?"]),
+        ("在挪威，大桥怎样建造，造价是多少？", ["在挪威，大桥怎样建造？", "造价是多少？"]),
+    ],
+)
+def test_a_question_is_split_into_its_parts(question, parts):
+    assert split_question(question, 3) == parts
 
 
-def spans(document: Document):
-    return [" ".join(line.text for line in lines) for lines in excerpts(document)]
+def test_tables_and_code_are_shown_as_such(model, tmp_path):
+    text = (
+        "# Exit codes\n\n| Exit | Status | Meaning |\n|---|---|---|\n"
+        "| 0 | complete | The exit code of a whole run |\n"
+        "| 3 | partial | The exit code of a partial run; note: resume it |\n\n"
+        "# Resuming\n\nTo resume a stopped job, give its name:\n\n"
+        "```\ntool resume NAME\n  --now\n```\n"
+    )
+    folder = write_corpus(tmp_path / "manual", {"manual.md": text})
+
+    result = digest("What is the exit code of a partial run? How do I resume a job?", docs=folder)
+
+    assert_sound(result)
+    assert "| Exit | Status | Meaning |" in result.markdown
+    assert "| 3 | partial | The exit code of a partial run; note: resume it |" in result.markdown
+    assert "```\ntool resume NAME\n  --now\n```" in result.markdown
+
+
+def test_a_rejected_plan_does_not_pass_for_current(model, tmp_path):
+    text = "# Halvik tunnel\n\nStatus: Rejected\n\nThe Halvik tunnel will cost 9 million crowns.\n"
+    folder = write_corpus(tmp_path / "plans", {"tunnel.md": text})
+
+    result = digest("What will the Halvik tunnel cost?", docs=folder)
+
+    assert "rejected" in result.report.sections[0].blocks[0].caption
 
 
 def test_a_sentence_comes_with_what_it_leans_on_or_introduces():
     text = (
         "The deck was floated out in sections. It was then lifted by two cranes.\n\n"
         "The survey found these faults:\n\n- The north bearing had rusted through.\n\n"
-        "See the appendix for further details.\n\n# References\n\nA history of Nordic bridges."
+        "The tolls are as follows:"
     )
 
-    found = spans(read_text(text, "notes.md"))
+    found = [each.body for each in split_excerpts("", read_text(text, "notes.md"))]
 
-    assert "The deck was floated out in sections. It was then lifted by two cranes." in found
-    assert "It was then lifted by two cranes." not in found
-    assert not any(each.endswith(":") or "appendix" in each or "Nordic" in each for each in found)
+    assert found == [
+        "The deck was floated out in sections. It was then lifted by two cranes.",
+        "The survey found these faults: The north bearing had rusted through.",
+    ]
 
 
 def test_notes_without_full_stops_are_quoted(model, tmp_path):

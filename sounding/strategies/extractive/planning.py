@@ -1,9 +1,6 @@
-"""Planning for a digest: a small model only translates the question and suggests queries."""
+"""Planning for a digest. Its only model call translates a question for foreign documents."""
 
 from collections.abc import Sequence
-from typing import Annotated
-
-from pydantic import Field
 
 from sounding.domain.brief import Brief
 from sounding.domain.events import RetrievedEvidence
@@ -16,11 +13,16 @@ from sounding.researching.inheritance import inherited
 from sounding.runtime.state import read_spec
 from sounding.runtime.step import Step
 from sounding.strategies.base import Expansion, Operations
-from sounding.strategies.extractive.question import in_source_language
+from sounding.strategies.extractive.question import (
+    check_translation,
+    in_source_language,
+    split_question,
+)
+from sounding.tools.language import NAMES
+from sounding.tools.terms import content_terms
 
-
-class Subjects(Reply):
-    titles: Annotated[list[str], Field(json_schema_extra={"minItems": 2, "maxItems": 2})]
+_OWN_SUBJECT = 3
+"""A part with fewer terms, such as "what does it cost", is not worth a search of its own."""
 
 
 class Translation(Reply):
@@ -28,10 +30,18 @@ class Translation(Reply):
 
 
 async def read_question(step: Step) -> Brief:
-    if step.brief.source_language in ("", step.brief.language):
-        return step.brief
-    reply = await step.ask("router", "cautious_translate", Translation, {})
-    return step.brief.model_copy(update={"translation": sanitize(reply.translation)})
+    brief, target = step.brief, step.brief.source_language
+    if target in ("", brief.language) or brief.asks_for_summary or not brief.query:
+        return brief
+    question = " ".join(split_question(brief.query, step.limits.max_units))
+    reply = await step.ask(
+        "router",
+        "cautious_translate",
+        Translation,
+        {"question": question, "language": NAMES.get(target, target)},
+        check=lambda reply: check_translation(question, reply.translation, target),
+    )
+    return brief.model_copy(update={"translation": sanitize(reply.translation, [question])})
 
 
 async def translate_wording(step: Step) -> dict[str, str]:
@@ -54,7 +64,7 @@ async def has_evidence(step: Step, pool: Sequence[RetrievedEvidence], roadmap: R
 
 
 def estimate_tokens(step: Step, spec: Spec) -> tuple[int, int]:
-    return 600 * len(spec.units) + 1500, 0
+    return 0, 0
 
 
 async def write_criteria(step: Step, spec: Spec) -> tuple[str, ...]:
@@ -66,13 +76,12 @@ async def take_stock(step: Step, spec: Spec) -> Rubrics:
 
 
 async def _sub_queries(step: Step, roadmap: Roadmap) -> list[str]:
-    """First the model's guesses at the sources' titles; later, the units that have no source."""
+    """First the parts of the question; later, the units that have no source."""
     earlier = await inherited(step)
     spec = earlier.spec if earlier and not step.state["spec"] else read_spec(step.state)
     if spec.sections and roadmap.having("done"):
         return [unit.query for unit in spec.units.values() if not unit.leads]
-    if roadmap.having("done", "failed") or not step.brief.query:
+    if roadmap.having("done", "failed"):
         return []
-    variables = {"question": in_source_language(step.brief)}
-    reply = await step.ask("planner", "cautious_queries", Subjects, variables)
-    return [title for title in reply.titles[:2] if title.strip()]
+    parts = split_question(in_source_language(step.brief), step.limits.max_units)
+    return [part for part in parts if parts[1:] and len(content_terms(part)) >= _OWN_SUBJECT]

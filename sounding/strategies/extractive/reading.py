@@ -1,38 +1,28 @@
-"""Ranking and choosing, as recorded calls: they read the index, and may use sentence vectors."""
+"""From the evidence in hand to quotations. Ranking is a recorded call: a replay needs no model."""
 
 import asyncio
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import lru_cache
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Sequence
+from itertools import groupby
 from typing import Any
 
-from sounding.domain.documents import Document, Passage
+from sounding.domain.documents import Document
+from sounding.domain.errors import SoundingError
 from sounding.domain.events import RetrievedEvidence
 from sounding.models.choice import LOCAL
 from sounding.researching.quotations import narrowed
 from sounding.runtime.step import Step
 from sounding.storage.record import CallUsage
-from sounding.strategies.extractive.choosing import choose
-from sounding.strategies.extractive.question import Question
-from sounding.strategies.extractive.sentences import Line
-from sounding.strategies.extractive.sources import MOST_SOURCES, Profile, ranked_sources, shortlist
-from sounding.strategies.extractive.subject import is_answerable
-from sounding.tools.passages import passages
-from sounding.tools.terms import content_terms
+from sounding.strategies.extractive.choosing import Span, arrange, choose, fit
+from sounding.strategies.extractive.excerpts import Excerpt, split_excerpts
+from sounding.strategies.extractive.ranking import Ranking, Scores
+from sounding.tools import reranking
+from sounding.tools.language import by_script, language_of
 
 _MOST_DOCUMENTS = 80
-_LONGEST_QUOTATION = 70
+_SUMMARISED = 12
 
-
-def by_document(evidence: Iterable[RetrievedEvidence]) -> dict[str, list[RetrievedEvidence]]:
-    """Evidence under its stored document. Copies of one text count once."""
-    keys: dict[str, str] = {}
-    grouped: dict[str, list[RetrievedEvidence]] = {}
-    for each in evidence:
-        if each.source.kind != "calculation":
-            grouped.setdefault(keys.setdefault(each.source.id, each.document), []).append(each)
-    return dict(sorted(grouped.items(), key=lambda item: -len(item[1]))[:_MOST_DOCUMENTS])
+Answer = tuple[list[int], list[RetrievedEvidence]]
+"""The numbers of the parts that share a best answer, and their quotations."""
 
 
 def is_digest(step: Step) -> bool:
@@ -40,113 +30,96 @@ def is_digest(step: Step) -> bool:
     return step.session.settings.profile == "cautious"
 
 
-def by_meaning(step: Step) -> bool:
-    """The vector model is fetched along with the embedded model, and only then."""
-    brief = step.brief
-    is_english = (brief.source_language or brief.language) == "en"
-    return is_digest(step) and step.session.settings.model == LOCAL and is_english
-
-
-async def best_sources(
-    step: Step, text: str, evidence: Iterable[RetrievedEvidence], words: int
-) -> list[str]:
-    """The documents worth quoting, best first."""
-
-    def work(question: Question, profiles: Sequence[Profile]) -> list[str]:
-        best = [profile for _, profile in shortlist(ranked_sources(question, profiles), words, 4)]
-        return [profile.key for profile in best] if is_answerable(question, best) else []
-
-    keys: list[str] = await _recorded(step, "rank", text, by_document(evidence), work, words)
-    return keys
-
-
-async def quotations(
+async def find_answers(
     step: Step,
-    text: str,
+    question: str,
+    parts: Sequence[str],
     evidence: Iterable[RetrievedEvidence],
     words: int,
-    *,
-    sources: int,
     said: Sequence[str] = (),
-) -> list[list[RetrievedEvidence]]:
-    """For each source, best first, the sentences to quote. None if no source is on the subject.
+) -> list[Answer]:
+    """Nothing for a part without an answer, and nothing at all if no source is on the subject.
 
     After a strong model has failed, only the passages that it was given are drawn on.
     """
-    grouped = by_document(evidence)
+    grouped = _group_by_document(evidence)
+    documents = {key: await step.load(Document, key) for key in grouped}
 
-    def work(question: Question, profiles: Sequence[Profile]) -> list[Any]:
-        ranking = ranked_sources(question, profiles)
-        best = shortlist(ranking, words, sources)
+    def is_found(excerpt: Excerpt) -> bool:
+        spans = (each.evidence for each in grouped[excerpt.key])
+        return any(s.start < p.end and p.start < s.end for s in spans for p in excerpt.pieces)
+
+    def work() -> list[tuple[list[int], list[Span]]]:
+        excerpts = {key: split_excerpts(key, each) for key, each in documents.items()}
         if step.brief.asks_for_summary:
-            best = [(1.0, profile) for _, profile in ranking[:MOST_SOURCES]]
-        elif is_digest(step) and not is_answerable(question, [profile for _, profile in best]):
+            return [([0], arrange(_take_openings(list(excerpts.values()), words)))]
+        found = {key: list(filter(is_found, each)) for key, each in excerpts.items()}
+        if not (hits := [each for group in found.values() for each in group]):
             return []
-        chosen = choose(question, best, words, said, only_found=not is_digest(step))
-        return [[profile.key, _joined(lines)] for profile, lines in chosen.items()]
+        rank = load_ranker(step, question, [each.text for each in hits])
+        ranking = Ranking(rank, question, parts, excerpts if is_digest(step) else found, hits)
+        if is_digest(step) and not ranking.is_on_the_subject():
+            return []
+        sharing: dict[Excerpt, tuple[list[int], Scores]] = {}
+        for number, part in enumerate(parts):
+            if answers := ranking.find_answers(part):
+                numbers, scores = sharing.setdefault(next(iter(answers)), ([], {}))
+                numbers.append(number)
+                scores |= {e: min(behind, scores.get(e, behind)) for e, behind in answers.items()}
+        merged = [dict(sorted(s.items(), key=lambda item: item[1])) for _, s in sharing.values()]
+        chosen = choose(merged, words, said)
+        return [(n, arrange(each)) for (n, _), each in zip(sharing.values(), chosen, strict=True)]
 
-    chosen = []
-    for key, pairs in await _recorded(step, "quote", text, grouped, work, [words, sources, said]):
-        document = await step.load(Document, key)
-        chosen.append([narrowed(_nearest(grouped[key], a), document, a, b) for a, b in pairs])
+    def cite(key: str, start: int, end: int) -> RetrievedEvidence:
+        near = min(
+            grouped[key], key=lambda f: max(f.evidence.start - start, start - f.evidence.end)
+        )
+        return narrowed(near, documents[key], start, end)
+
+    request = {"question": question, "parts": parts, "in": [*grouped], "with": [words, said]}
+    reply = await record(step, "rank", request, work)
+    return [(numbers, [cite(*span) for span in spans]) for numbers, spans in reply]
+
+
+async def record(step: Step, name: str, request: object, work: Callable[[], object]) -> Any:
+    async def make(_: CallUsage) -> object:
+        return await asyncio.to_thread(work)
+
+    return await step.tool(name, request, make)
+
+
+def load_ranker(step: Step, question: str, texts: Sequence[str]) -> reranking.Ranker:
+    """Blocks. A strong run downloads nothing, and one with the user's own model can do without."""
+    if not is_digest(step):
+        return reranking.make_word_ranker(texts)
+    brief = step.brief
+    language = brief.source_language if brief.translation else language_of(question)
+    is_mixed = brief.translation and any(map(by_script, texts))
+    is_english = language == "en" and not is_mixed
+    try:
+        return reranking.load_ranker(reranking.ENGLISH if is_english else reranking.MULTILINGUAL)
+    except SoundingError as error:
+        if step.session.settings.model == LOCAL:
+            raise
+        step.progress(warning=f"Quotations are chosen by their words alone. {error}")
+        return reranking.make_word_ranker(texts)
+
+
+def _take_openings(documents: Sequence[Sequence[Excerpt]], words: int) -> list[Excerpt]:
+    """For a question with no subject: how each document and its sections begin."""
+    chosen, documents = [], documents[:_SUMMARISED]
+    for excerpts in documents:
+        firsts = [next(run) for _, run in groupby(excerpts, lambda e: e.heading.split(" > ")[0])]
+        kept = fit([*firsts, *excerpts], words // len(documents))
+        chosen += [each for each in excerpts if each in kept]
     return chosen
 
 
-def _nearest(evidence: Sequence[RetrievedEvidence], start: int) -> RetrievedEvidence:
-    return min(
-        evidence, key=lambda each: max(each.evidence.start - start, start - each.evidence.end)
-    )
-
-
-def _joined(lines: Sequence[Line]) -> list[list[int]]:
-    """Sentences that follow each other in a paragraph become one quotation."""
-    spans, words = [[lines[0].start, lines[0].end]], lines[0].words
-    for before, line in pairwise(lines):
-        words += line.words
-        if line.segment is before.segment and line.follows(before) and words <= _LONGEST_QUOTATION:
-            spans[-1][1] = line.end
-        else:
-            spans.append([line.start, line.end])
-            words = line.words
-    return spans
-
-
-async def _recorded(
-    step: Step,
-    name: str,
-    text: str,
-    grouped: Mapping[str, Sequence[RetrievedEvidence]],
-    work: Callable[[Question, Sequence[Profile]], object],
-    details: object,
-) -> Any:
-    async def make(_: CallUsage) -> object:
-        profiles = [
-            Profile(key, await step.load(Document, key), _spans(found))
-            for key, found in grouped.items()
-        ]
-        library = await step.session.library()
-        is_indexed = all(found[0].source.kind == "file" for found in grouped.values())
-
-        def run() -> object:
-            share = library.share if is_indexed and library.has_index else _shares(profiles)
-            return work(Question(text, lru_cache(None)(share), by_meaning(step)), profiles)
-
-        return await asyncio.to_thread(run) if profiles else []
-
-    return await step.tool(name, {"text": text, "documents": list(grouped), "with": details}, make)
-
-
-def _spans(evidence: Iterable[RetrievedEvidence]) -> tuple[Passage, ...]:
-    cited = dict.fromkeys(each.evidence for each in evidence)
-    return tuple(Passage(start=e.start, end=e.end, heading=e.heading) for e in cited)
-
-
-def _shares(profiles: Sequence[Profile]) -> Callable[[str], float]:
-    """With no index to ask, the documents in hand stand for the whole."""
-    texts = [
-        f"{p.document.title} {p.document.text[span.start : span.end]}"
-        for p in profiles
-        for span in passages(p.document)
-    ]
-    holders = Counter(term for text in texts for term in set(content_terms(text)))
-    return lambda term: holders[term] / max(len(texts), 1)
+def _group_by_document(evidence: Iterable[RetrievedEvidence]) -> dict[str, list[RetrievedEvidence]]:
+    """Evidence under its stored document. Copies of one text count once."""
+    keys: dict[str, str] = {}
+    grouped: dict[str, list[RetrievedEvidence]] = {}
+    for each in evidence:
+        if each.source.kind != "calculation":
+            grouped.setdefault(keys.setdefault(each.source.id, each.document), []).append(each)
+    return dict(sorted(grouped.items(), key=lambda item: -len(item[1]))[:_MOST_DOCUMENTS])
