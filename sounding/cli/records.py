@@ -31,7 +31,8 @@ def _runs(args: argparse.Namespace) -> int:
             print(json.dumps({**row, "question": run.question}, ensure_ascii=False))
         else:
             started = run.started[:16].replace("T", " ")
-            print(f"{run.id:{width}}  {entry.status:11}  {started}  {printable(run.question)[:80]}")
+            asked = f"(after {run.parent}) {run.follow_up}" if run.follow_up else run.question
+            print(f"{run.id:{width}}  {entry.status:11}  {started}  {printable(asked)[:80]}")
     if not entries:
         print("No runs are stored yet.", file=sys.stderr)
     return 0
