@@ -27,7 +27,7 @@ from sounding.models.schema import Reply
 from sounding.models.window import TruncatableList
 from sounding.runtime.runs import resolved
 from sounding.runtime.session import RunDeps
-from sounding.tools import providers
+from sounding.tools import providers, reranking
 from sounding.tools.index import Index
 from sounding.tools.library import Library
 from sounding.tools.web import Web
@@ -108,6 +108,9 @@ async def _model(given: Settings, name: str | None) -> str:
     values = given.model_dump(include=_MODEL_SETTINGS)
     settings = resolved({**values, "model": name}, RunDeps())
     name = choose(settings.model)
+    if name == LOCAL and settings.profile == "cautious":
+        await asyncio.to_thread(reranking.load_ranker, reranking.ENGLISH)
+        return "The ranker loads. Reports will be cited digests. A stronger model writes analysis."
     if name == LOCAL:
         print("Starting the embedded model. The first time, it is downloaded.", file=sys.stderr)
     async with aclosing(Gateway(settings)) as gateway:

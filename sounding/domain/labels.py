@@ -10,7 +10,6 @@ ENGLISH: dict[str, str] = {
     "conclusion": "Conclusion",
     "comparison": "Comparison",
     "findings": "Findings",
-    "from_source": "From {title}",
     "conflicts": "Where sources disagree",
     "conflict_newer": "The later-dated source is preferred because it is newer.",
     "conflict_open": "The evidence does not settle which is right.",

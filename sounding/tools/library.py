@@ -120,14 +120,6 @@ class Library:
     async def tables(self, uri: str) -> list[Table]:
         return await asyncio.to_thread(self._tables.read, uri)
 
-    @property
-    def has_index(self) -> bool:
-        return self._inventory is not None
-
-    def share(self, term: str) -> float:
-        """The share of the user's passages that hold a term. Blocks."""
-        return self._index.frequency([term])[term]
-
     def mentions(self, words: str) -> list[str]:
         """The texts among the user's documents that best match some words. Blocks."""
         return self._index.mentions(words) if self._inventory else []

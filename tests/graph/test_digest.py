@@ -205,6 +205,17 @@ def test_tables_and_code_are_shown_as_such(model, tmp_path):
     assert "```\ntool resume NAME\n  --now\n```" in result.markdown
 
 
+def test_a_sheets_rows_come_under_one_header_and_with_its_unit(model, tmp_path):
+    sheet = "Halvik tolls in thousands of crowns,,\n,,\nYear,Cars,Lorries\n2022,41,17\n2023,45,19\n"
+
+    result = digest("Summarise this", docs=write_corpus(tmp_path / "t", {"tolls.csv": sheet}))
+
+    caption, table = result.report.sections[0].blocks
+    assert "thousands of crowns" in caption.sentences[0].text
+    assert table.header == ("Year", "Cars", "Lorries")
+    assert [each.text for each in table.sentences] == ["2022", "41", "17", "2023", "45", "19"]
+
+
 def test_a_rejected_plan_does_not_pass_for_current(model, tmp_path):
     text = "# Halvik tunnel\n\nStatus: Rejected\n\nThe Halvik tunnel will cost 9 million crowns.\n"
     folder = write_corpus(tmp_path / "plans", {"tunnel.md": text})

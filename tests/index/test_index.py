@@ -34,7 +34,6 @@ def test_a_hit_is_a_span_of_the_stored_text(docs):
     [hit] = index.search('where do "herons" nest? title:(', 5)
     assert index.document(hit.uri).text[hit.passage.start : hit.passage.end] == hit.quote
     assert (hit.title, hit.passage.locator) == ("Birds", "line 3")
-    assert index.frequency(["heron", "zebra"]) == {"heron": 0.5, "zebra": 0}
     assert index.search("", 5) == index.search("herons", 0) == []
 
 

@@ -8,7 +8,7 @@ from sounding.strategies.extractive.excerpts import Excerpt, Piece
 from sounding.strategies.extractive.ranking import Scores
 from sounding.tools.terms import distinct_terms
 
-_MARGIN = 7.0
+_MARGIN = 6.5
 """How far, in logits, an excerpt may be behind its part's best."""
 _STEP = 0.7
 """What each excerpt before it adds to that distance, in a digest of `_USUAL_WORDS`."""

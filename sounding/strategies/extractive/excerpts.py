@@ -1,9 +1,9 @@
 """A document as excerpts: the runs of sentences, list items and table rows that are ranked."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
+from itertools import chain, groupby
 
 from sounding.domain.documents import Document, Segment
 from sounding.domain.mending import points_back
@@ -13,6 +13,8 @@ from sounding.researching.quotations import quotable
 _WORDS = 60
 """The usual size of an excerpt. One is longer if its last sentence needs those before it."""
 _LISTING_LINES = 12
+_CAPTION_WORDS = 20
+"""A paragraph this short before a table is its caption, which often gives its unit."""
 
 
 @dataclass(frozen=True)
@@ -49,13 +51,21 @@ class Excerpt:
 
 
 def split_excerpts(key: str, document: Document) -> list[Excerpt]:
-    """In order. Text that ends in a colon comes only with the code, list or table after it."""
+    """In order. Code, lists and tables come with the text that introduces them."""
     found = []
     segments = document.segments or (Segment(start=0, end=len(document.text)),)
     lead: tuple[Piece, ...] = ()
+    caption: tuple[Piece, ...] = ()
     for (heading, kind, _), run in groupby(segments, _identify_run):
+        members = list(run)
+        if kind == "row":
+            members, lead = members[_has_header(document, members) :], lead or caption
         before, lead = lead, ()
-        for group in _group(document, (p for each in run for p in _split(document, each))):
+        pieces = [list(_split(document, each)) for each in members]
+        is_short = kind == "prose" and sum(each.words for each in pieces[0]) <= _CAPTION_WORDS
+        caption = tuple(pieces[0]) if is_short else ()
+        runs = [list(chain(*pieces))] if before else pieces  # bare items may be unrelated
+        for group in (group for each in runs for group in _group(document, each)):
             if document.text.endswith((":", "："), 0, group[-1].end) and kind != "code":
                 group, lead = group[:-1], group
                 if kind == "prose" and len(group) < 2:
@@ -64,6 +74,13 @@ def split_excerpts(key: str, document: Document) -> list[Excerpt]:
                 found.append(Excerpt(key, document, heading, (*before, *group)))
             before = before if kind in ("item", "row") else ()
     return found
+
+
+def _has_header(document: Document, rows: Sequence[Segment]) -> bool:
+    """Whether the first row only names the columns, as the other rows or their heading do too."""
+    first, *rest = (document.text[each.start : each.end] for each in rows[:2])
+    is_repeated = any(f"{name}: " in row for name in first.split(" | ") for row in rest)
+    return is_repeated or rows[0].heading.endswith(first)
 
 
 def _identify_run(segment: Segment) -> tuple[str, str, int]:

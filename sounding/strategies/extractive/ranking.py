@@ -26,9 +26,9 @@ _TOP = 3
 WHOLE_WEIGHT = 0.5
 _DOCUMENT_MARGIN = 8.0
 """A document is read if its best excerpt is this near the best of all."""
-_CLOSE = 1.5
+_CLOSE = 1.0
 """A document leads if its standing, the mean of its best scores, is this near the highest."""
-_FRAGMENT = -2.0
+_FRAGMENT = -5.0
 """Lower scores do not lower a standing: a part may be low for want of a subject."""
 _THESIS = 3.0
 """What a leading document's opening gains for the first part, which names the subject."""
@@ -36,6 +36,7 @@ _RETIRED = 4.0
 _ON_THE_SUBJECT = 2.0
 _WITH_EVERY_WORD = -2.0
 _OWN_SUBJECT = 4.0
+_BETTER = 4.0
 _IN_CONTEXT = 6.0
 _NO_ANSWER = -10.0
 _UNREAD = 12.0
@@ -97,7 +98,7 @@ class Ranking:
         def is_offered(each: Excerpt) -> bool:
             """Another document must answer better, and about the same thing or the part's own."""
             score = own[each] - self._penalty(each.key)
-            is_better = score > to_beat + _CLOSE
+            is_better = score > to_beat + _BETTER
             is_relevant = whole[each] > in_context or score > _OWN_SUBJECT
             return each.key in leading or (is_better and is_relevant)
 

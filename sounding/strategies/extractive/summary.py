@@ -61,7 +61,8 @@ def _stands_alone(found: RetrievedEvidence) -> bool:
     """A summary has no room for what a sentence leans on, or to say that it no longer holds."""
     text = found.evidence.quote
     is_current = found.source.status in ("", "abstract only")
-    return is_current and not points_back(text) and not text.endswith((":", "："))
+    is_whole = text.count("(") == text.count(")") and not text.endswith((":", "："))
+    return is_current and is_whole and not points_back(text)
 
 
 async def _pick(step: Step, part: str, offered: Sequence[RetrievedEvidence]) -> RetrievedEvidence:

@@ -106,11 +106,6 @@ class Index:
             raise UnreadableError(uri, "it is not among the given documents")
         return snapshot.store.document(snapshot.stamps[uri])
 
-    def frequency(self, terms: Sequence[str]) -> dict[str, float]:
-        """The share of passages that hold each term, as made by `sounding.tools.terms`."""
-        store = self._current().store
-        return {term: store.share(term) for term in terms}
-
     def mentions(self, words: str) -> list[str]:
         """The best passages by keywords, their titles and headings, and matching file names."""
         snapshot, wanted = self._current(), set(terms(words))

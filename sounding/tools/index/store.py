@@ -126,12 +126,6 @@ class Store:
         ]
         return sorted(hits, key=lambda hit: (-hit.score, hit.uri, hit.passage.start))[:limit]
 
-    def share(self, term: str) -> float:
-        """The share of passages that hold the term, in their text or in a heading above it."""
-        query = Query.boolean_query([(Occur.Should, self._term(field, term)) for field in _WEIGHTS])
-        holders: int = self._searcher.search(query, 1).count  # type: ignore[attr-defined]
-        return holders / max(1, self._searcher.num_docs)
-
     def _values(self, field: str) -> set[str]:
         found = self._searcher.terms_with_prefix(field, "", Query.all_query())
         return {value for value, holders in found if holders}
