@@ -21,6 +21,8 @@ _STAGES = {
     "global_editor": "Editing",
     "finish": "Finishing",
     "take_over": "Reading the earlier report",
+    "answerer": "Answering",
+    "recheck": "Looking for changed sources",
     "revision_planner": "Planning the revision",
     "section_editor": "Revising and verifying",
 }

@@ -49,7 +49,9 @@ async def router(state: State, step: Step) -> Update:
         constraints = (*step.brief.constraints, *standing)
         step.brief = step.brief.model_copy(update={"constraints": constraints})
     brief = constrained(step, step.brief)
-    tables = tuple(uri for uri in holdings.tables if not brief.policy.refusal(uri))
+    exclusions = brief.policy.model_copy(update={"allow": ()})
+    for_files = exclusions if settings.uses_web else brief.policy  # on the web, `allow` lists sites
+    tables = tuple(uri for uri in holdings.tables if not for_files.refusal(uri))
     brief = brief.model_copy(update={"tables": tables})
     brief, has_evidence = await inherit(root.at("inherit"), brief)
     if not brief.sources and not brief.links:
@@ -57,7 +59,8 @@ async def router(state: State, step: Step) -> Update:
     if brief.asks_for_summary:
         brief = await _with_subject(step, brief, holdings)
     for problem in holdings.problems:
-        step.gap(problem.subject, step.translate("why_unreadable", cause=problem.cause))
+        if not exclusions.refusal(problem.subject):
+            step.gap(problem.subject, step.translate("why_unreadable", cause=problem.cause))
     step.emit(BriefWritten(brief=await step.save(brief)))
     summary = f"Read the question. Sources: {', '.join([*brief.sources, *brief.links])}."
     update: Update = {"brief": brief, "has_evidence": has_evidence, "summary": summary}
