@@ -77,7 +77,9 @@ def test_a_part_that_no_source_touches_is_a_gap(model, docs):
 
 
 def test_a_chinese_question_is_searched_in_translation_and_answered_in_chinese(model, docs):
-    model.script["cautious_translate"] = lambda call: {"translation": "What did the bridge cost?"}
+    model.script["cautious_translate"] = lambda call: {
+        "english_translation": "What did the bridge cost?"
+    }
 
     result = digest("Halvik 大桥的造价是多少？", docs=docs)
 
@@ -88,7 +90,7 @@ def test_a_chinese_question_is_searched_in_translation_and_answered_in_chinese(m
 
 def test_the_parts_of_a_translated_question_keep_the_users_words(model, docs):
     english = "What did the Halvik bridge cost? How much traffic does it carry?"
-    model.script["cautious_translate"] = lambda call: {"translation": english}
+    model.script["cautious_translate"] = lambda call: {"english_translation": english}
 
     result = digest("Halvik 大桥的造价是多少，车流量有多大？", docs=docs)
 
@@ -102,7 +104,7 @@ def test_the_parts_of_a_translated_question_keep_the_users_words(model, docs):
     "reply", ["en", "", "这座大桥的造价是多少？", "The bridge cost a lot.", "Why roses? " * 40]
 )
 def test_what_is_no_translation_is_not_searched_for(model, docs, reply):
-    model.script["cautious_translate"] = lambda call: {"translation": reply}
+    model.script["cautious_translate"] = lambda call: {"english_translation": reply}
 
     result = digest("这座大桥的造价是多少？", docs=docs)
 

@@ -1,6 +1,9 @@
 """Planning for a digest. Its only model call translates a question for foreign documents."""
 
 from collections.abc import Sequence
+from typing import Any
+
+from pydantic import create_model
 
 from sounding.domain.brief import Brief
 from sounding.domain.events import RetrievedEvidence
@@ -25,23 +28,23 @@ _OWN_SUBJECT = 3
 """A part with fewer terms, such as "what does it cost", is not worth a search of its own."""
 
 
-class Translation(Reply):
-    translation: str
-
-
 async def read_question(step: Step) -> Brief:
     brief, target = step.brief, step.brief.source_language
     if target in ("", brief.language) or brief.asks_for_summary or not brief.query:
         return brief
     question = " ".join(split_question(brief.query, step.limits.max_units))
+    language = NAMES.get(target, target)
+    # Under the bare name "translation", a small model answers the question or names the language.
+    field = f"{language.lower()}_translation"
+    fields: dict[str, Any] = {field: (str, ...)}
     reply = await step.ask(
         "router",
         "cautious_translate",
-        Translation,
-        {"question": question, "language": NAMES.get(target, target)},
-        check=lambda reply: check_translation(question, reply.translation, target),
+        create_model("Translation", __base__=Reply, **fields),
+        {"question": question, "language": language},
+        check=lambda reply: check_translation(question, getattr(reply, field), target),
     )
-    return brief.model_copy(update={"translation": sanitize(reply.translation, [question])})
+    return brief.model_copy(update={"translation": sanitize(getattr(reply, field), [question])})
 
 
 async def translate_wording(step: Step) -> dict[str, str]:
