@@ -112,6 +112,11 @@ class Brief(Data):
         return "\n".join([self.question, self.answer, *self.feedback]).strip()
 
     @property
+    def main_sources(self) -> list[str]:
+        """Where code searches when no model names a source."""
+        return [name for name in ("docs", "web") if name in self.sources] or list(self.sources)[:1]
+
+    @property
     def query(self) -> str:
         """The user's own words as a search query: without addresses and instructions."""
         return self.subject if self.subject and self.asks_for_summary else self._asked

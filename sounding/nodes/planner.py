@@ -42,9 +42,8 @@ async def planner(state: State, step: Step) -> Update:
 def _own_tasks(step: Step) -> list[Task]:
     """The user's own words are always searched: a model's paraphrase may lose their terms."""
     brief = step.brief
-    tools = [name for name in (DOCS, "web") if name in brief.sources] or list(brief.sources)[:1]
     tasks = []
-    for tool in tools if brief.query else ():
+    for tool in brief.main_sources if brief.query else ():
         queries = [brief.query, brief.translation if tool == DOCS else ""]
         if tool != DOCS and len(brief.query) > _LONGEST_QUERY:
             queries = [(brief.topic or brief.query)[:_LONGEST_QUERY]]

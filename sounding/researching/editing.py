@@ -135,7 +135,7 @@ async def new_evidence(
     queries = [query for each in needy for query in each.queries if query.strip()][:_QUERIES]
     if not queries:
         return []
-    sources = [source] if source in step.brief.sources else list(step.brief.sources)[:1]
+    sources = [source] if source in step.brief.sources else step.brief.main_sources
     actions = [Action(do="search", target=name, words=q) for q in queries for name in sources]
     searched = await perform_all(step, actions, pool, "", step.translate("stage_editing"))
     found = within(interleave([await retrieve(step, pool, queries, 3), *searched]), _NEW_TOKENS)

@@ -47,6 +47,15 @@ def audit_of(result, capsys, *flags):
     return capsys.readouterr().out
 
 
+def test_an_editor_searches_the_web_as_well_as_the_documents(model, notes, web):
+    order = {"kind": "add", "section": "S1.1", "blocks": [], "target": "S1.1"}
+    order |= {"instruction": "Add the cables.", "queries": ["Norvane editor query"]}
+    model.script["global_editor"] = lambda call: {"assessment": "", "directives": [order]}
+    run(notes, QUESTION, web=True)
+    assert "editor query" in web.queries
+    assert leaks(web) == []
+
+
 def test_no_role_sends_a_private_word(model, notes, web, capsys):
     def select(call):
         more = [{"source": "web", "text": "Ingrid agent query"}]

@@ -84,7 +84,7 @@ async def merge_outlines(step: Step, specs: Sequence[Spec]) -> Spec:
 async def criticise_outline(step: Step, spec: Spec) -> list[str]:
     """The Critic first searches for each unit's main lead, to see what the sources bear out."""
     leads = [unit.leads[0] for unit in spec.researched.values() if unit.leads][:_LEADS]
-    sources = list(step.brief.sources)[:1]
+    sources = step.brief.main_sources
     actions = [Action(do="search", target=name, words=lead) for lead in leads for name in sources]
     found = await perform_all(step, actions, {}, "", step.translate("stage_outline"))
     variables = {
