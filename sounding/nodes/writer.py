@@ -5,7 +5,7 @@ from sounding.domain.mending import announces, antecedents, remove
 from sounding.domain.report import Section
 from sounding.domain.spec import Unit
 from sounding.researching.assembly import in_order, titled
-from sounding.researching.inheritance import frozen
+from sounding.researching.inheritance import frozen, with_notes
 from sounding.researching.verification import verify
 from sounding.runtime.state import State, read_sections, read_spec
 from sounding.runtime.step import Step, Update
@@ -78,4 +78,5 @@ async def verifier(state: State, step: Step) -> Update:
             subject = step.printable(heading) or step.translate("findings")
             step.gap(subject, step.translate("why_unverified"))
     claims = sum(len(each.claims) for each in verified.values())
+    verified |= await with_notes(step, spec, sections | verified)
     return {"sections": verified, "summary": f"{claims} more claims stand verified."}

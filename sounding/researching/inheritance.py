@@ -1,12 +1,12 @@
 """What a run takes over from the report before it: evidence, spec and finished sections."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from sounding.domain.base import Data
 from sounding.domain.brief import Brief
 from sounding.domain.events import ClaimJudged, GapFound, RetrievedEvidence, Shortfall, SpecWritten
 from sounding.domain.patches import renumbered
-from sounding.domain.report import Gap, Parent, Section, Sentence
+from sounding.domain.report import Block, Gap, Parent, Section, Sentence
 from sounding.domain.spec import Spec, Unit
 from sounding.researching.freshness import find_edits
 from sounding.runtime.step import Step
@@ -120,6 +120,30 @@ async def kept(step: Step, unit: Unit) -> Section | None:
     carry_verdicts(step, section.claims, inheritance.judge)
     carry_gaps(step, inheritance.gaps.get(id_, ()))
     return section
+
+
+async def with_notes(step: Step, spec: Spec, sections: Mapping[str, Section]) -> dict[str, Section]:
+    """The rewritten sections that lost an author's note, with the note at their end.
+
+    A note goes only with its section, or its table.
+    """
+    if not (earlier := await inherited(step)):
+        return {}
+    units = {_fold(unit.title): id_ for id_, unit in spec.units.items()}
+    before = {each.id: each for each in earlier.published if each.id in ("summary", "conclusion")}
+    for id_, section in earlier.sections.items():
+        if successor := units.get(_fold(earlier.spec.units[id_].title)):
+            before[successor] = section
+    said = {sentence.text for each in sections.values() for sentence in each.sentences}
+    noted = {}
+    for id_, old in before.items():
+        prose = (s for block in old.blocks if not block.is_grid for s in block.sentences)
+        if notes := [s for s in prose if s.kind == "user" and s.text not in said]:
+            row = tuple(s.model_copy(update={"id": f"{id_}-n{n}"}) for n, s in enumerate(notes, 1))
+            new = sections.get(id_) or Section(id=id_, title=old.title, checked=True)
+            block = Block(id=f"{id_}-notes", rows=(row,), checked=True)
+            noted[id_] = new.model_copy(update={"blocks": (*new.blocks, block)})
+    return noted
 
 
 async def frozen(step: Step, spec: Spec) -> set[str]:
