@@ -19,7 +19,6 @@ from pydantic import BaseModel
 from sounding import publish
 from sounding.api import audit, stored
 from sounding.api.audit.record import MALFORMED
-from sounding.api.refreshing import forget_edited
 from sounding.api.structured import Citation, check_schema, fill_schema
 from sounding.domain.base import digest
 from sounding.domain.errors import InputError, SoundingError
@@ -28,6 +27,7 @@ from sounding.domain.run import ExportOptions, Run
 from sounding.domain.settings import Settings
 from sounding.graph.builder import Graph, compile_graph
 from sounding.graph.runnable import ResearchGraph
+from sounding.researching.refreshing import forget_edited
 from sounding.runtime.runs import amended, in_use, new_run
 from sounding.runtime.session import RunDeps, close_sessions
 from sounding.storage.database import Storage, open_storage
@@ -200,7 +200,7 @@ async def _resume(
     if is_waiting and answer is None:
         return await _result(storage, run, state)
     reply: Any = Command(resume={"answer": ""} if answer == {} else answer)
-    if refreshed := await forget_edited(storage, run, state.get("pool", ())):
+    if refreshed := await forget_edited(storage.store, run, state.get("pool", ())):
         supplied = replace(supplied, run=refreshed)
         result = await drive(storage, supplied, start, on_progress)
         asked = (state.get("request", {}), result.request)

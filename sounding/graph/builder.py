@@ -18,6 +18,7 @@ After a report, `turn` tells what a chat message asks for. Two kinds of run need
 
 What is in brackets may be skipped or repeated, and a * marks concurrent branches. A run that finds
 no evidence goes straight to `publish`. Each search task runs the subgraph in researching/search.py.
+If a source file is edited during `review`, `start_over` leads back to `router`.
 
 To add a node:
 
@@ -52,7 +53,7 @@ from sounding.nodes.gate import gate
 from sounding.nodes.planner import planner
 from sounding.nodes.publish import Render, publisher
 from sounding.nodes.search import search
-from sounding.nodes.start import start
+from sounding.nodes.start import start, start_over
 from sounding.researching.search import search_agent
 from sounding.runtime.state import Assignment, Input, Output, ResearcherState, State, Written
 from sounding.runtime.step import Step, Update, node
@@ -98,12 +99,14 @@ def compile_graph(render: Render, **options: Any) -> Graph:
     add("spec_reviser", spec.spec_reviser)
     add("spec_ready", review.spec_ready)
     add("review", review.review)
+    graph.add_node("start_over", start_over)
     graph.add_edge("spec_writer", "spec_judge")
     graph.add_conditional_edges("spec_judge", routing.after_outline)
     graph.add_conditional_edges("spec_critic", routing.after_critic)
     graph.add_conditional_edges("spec_reviser", routing.after_outline)
     graph.add_conditional_edges("spec_ready", routing.after_spec_ready)
     graph.add_conditional_edges("review", routing.after_review)
+    graph.add_edge("start_over", "router")
 
     # Say what the report must achieve, and what the evidence still lacks.
     add("rubrics", rubrics.rubrics)

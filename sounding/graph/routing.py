@@ -80,8 +80,10 @@ def after_spec_ready(state: State) -> Literal["review", "rubrics"]:
     return "review" if state["status"] == "needs_input" else "rubrics"
 
 
-def after_review(state: State) -> Literal["review", "spec_reviser", "rubrics"]:
+def after_review(state: State) -> Literal["start_over", "review", "spec_reviser", "rubrics"]:
     """Ask until the user approves or edits the plan. Feedback goes to the Reviser."""
+    if state["status"] == "outdated":
+        return "start_over"  # a source file was edited while the run waited
     if state["status"] == "needs_input":
         return "review"
     return "spec_reviser" if state["findings"] else "rubrics"

@@ -12,6 +12,7 @@ from sounding.domain.settings import explain
 from sounding.domain.spec import Spec
 from sounding.models import prices
 from sounding.researching.outgoing import private_words
+from sounding.researching.refreshing import forget_edited
 from sounding.runtime.state import State, read_roadmap, read_spec
 from sounding.runtime.step import Step, Update
 from sounding.strategies import strategy_of
@@ -48,6 +49,9 @@ async def review(state: State, step: Step) -> Update:
     step = step.at(f"spec/review{reviews}", cause="spec/judge")
     answer = await step.ask_user(state["request"], subject=digest(state["spec"]))
     step.emit(PlanReviewed(answer=answer))
+    if await _are_sources_edited(state, step):
+        retrace = {"reviews": reviews, "plan": _own_plan(state, answer)}
+        return {"retrace": retrace, "status": "outdated", "summary": "A source file has changed."}
     spec, answered = read_spec(state), {"reviews": reviews, "status": "running", "request": {}}
 
     def ask_again(problem: str, **more: object) -> Update:
@@ -59,7 +63,7 @@ async def review(state: State, step: Step) -> Update:
         update["typed"] = (*step.brief.typed, *typed)
         return step.brief.model_copy(update=update)
 
-    if isinstance(answer, dict) and ("spec" in answer or "sections" in answer):
+    if _is_plan(answer):
         try:
             edited = Spec.model_validate(answer.get("spec", answer))
             problem = "; ".join(edited.faults(MAX_EDITED_UNITS))
@@ -75,17 +79,51 @@ async def review(state: State, step: Step) -> Update:
         brief = brief_with([*typed, *findings], _titles(edited), _added(spec, edited))
         answered |= {"spec": edited, "findings": findings}
         return {**answered, "brief": brief, "summary": "The user edited the plan."}
-    if isinstance(answer, dict):
-        action = answer.get("action", answer.get("approve"))
-        answer = answer.get("feedback") or answer.get("answer") or action
-    words = answer.strip() if isinstance(answer, str) else ""
-    if answer is True or (isinstance(answer, str) and words.lower().rstrip(".!") in _APPROVALS):
+    words, is_approval = _read(answer)
+    if is_approval:
         brief = brief_with([], _titles(spec))
         return {**answered, "brief": brief, "summary": "The user approved the plan."}
     if not words:
         return ask_again(f"That answer was not understood. {_HOW}")
     brief = brief_with([words], [])
     return {**answered, "findings": [words], "brief": brief, "summary": "The user gave feedback."}
+
+
+def _is_plan(answer: object) -> bool:
+    return isinstance(answer, dict) and ("spec" in answer or "sections" in answer)
+
+
+def _read(answer: object) -> tuple[str, bool]:
+    """The words of an answer, and whether it approves."""
+    if isinstance(answer, dict):
+        action = answer.get("action", answer.get("approve"))
+        answer = answer.get("feedback") or answer.get("answer") or action
+    if not isinstance(answer, str):
+        return "", answer is True
+    return answer.strip(), answer.strip().lower().rstrip(".!") in _APPROVALS
+
+
+async def _are_sources_edited(state: State, step: Step) -> bool:
+    """Whether a file changed during the wait. If so, what was read of the files is forgotten.
+
+    `resume` sees to that itself. Whoever answers with a Command comes straight to this node.
+    """
+    session = step.session
+    if session.supplied.run or not step.has_waited:
+        return False
+    if await forget_edited(session.record.store, session.run, state["pool"]):
+        session.finished = True  # the next step opens another, on the files as they are now
+    return session.finished
+
+
+def _own_plan(state: State, answer: object) -> object:
+    """An answer that holds the plan, if the user sent one or edited it in the state."""
+    if _is_plan(answer):
+        return answer
+    if state["spec"] == state["request"]["spec"]:
+        return None
+    words, is_approval = _read(answer)
+    return {"spec": state["spec"], "feedback": "" if is_approval else words}
 
 
 def _titles(spec: Spec) -> list[str]:

@@ -42,6 +42,13 @@ async def start(state: State, config: RunnableConfig) -> dict[str, Any]:
     return initial_state(run)
 
 
+async def start_over(state: State) -> dict[str, Any]:
+    """Go through the run again on files that were edited. Unchanged calls are not repeated."""
+    run = await find_run(get_store(), state["run_id"])
+    assert run
+    return {**initial_state(run), "retrace": state["retrace"]}
+
+
 async def _turn_before(state: State, thread: str) -> tuple[Run | None, Inheritance | None]:
     """The thread's last run, and the report that it leaves to talk about.
 
@@ -72,6 +79,7 @@ def initial_state(run: Run) -> dict[str, Any]:
         **dict.fromkeys(("markdown", "problem", "draft"), ""),
         **dict.fromkeys(("cycle", "revision", "critiques", "reviews", "edits"), 0),
         **{key: {} for key in ("roadmap", "spec", "rubrics", "report", "request", "objections")},
+        "retrace": {},
         **{key: [] for key in ("findings", "directives", "limits", "parts")},
         **{key: Overwrite([]) for key in (*lists, "undone")},
         **{key: Overwrite({}) for key in ("candidates", "sections", "verdicts")},

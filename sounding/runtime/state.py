@@ -121,6 +121,8 @@ class State(Input, Output, Written, total=False):
     """How often the Critic has read the outline."""
     reviews: int
     """How often the user has answered on it."""
+    retrace: Json
+    """After `start_over`: how many `reviews` had been answered, and the user's own `plan`."""
     edits: int
     """How many rounds of editing have begun."""
     directives: list[Json]

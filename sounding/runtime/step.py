@@ -49,6 +49,7 @@ class Step:
         self.limits = session.limits
         self.save, self.load, self.progress = session.save, session.load, session.progress
         self.last_model = ""
+        self.has_waited = False
         self._entries: list[Event | Step] = []
         self._nested: list[Mapping[str, Any]] = []
 
@@ -167,12 +168,21 @@ class Step:
         return await record.reply(made)
 
     async def ask_user(self, request: Mapping[str, Any], *, subject: str) -> Any:
-        """The user's answer. Only a run that is gone through again reuses an earlier one."""
+        """The user's answer. Only a run that is gone through again reuses an earlier one.
+
+        There, a plan that the user wrote also answers an outline that has changed.
+        """
+        retrace = self.state.get("retrace", {})
+        is_retraced = self.state["reviews"] < retrace.get("reviews", 0)
 
         async def make(_: CallUsage) -> object:
-            return {"answer": interrupt(request)}
+            if is_retraced and retrace["plan"] and request["kind"] == "plan":
+                return {"answer": retrace["plan"]}
+            answer = interrupt(request)
+            self.has_waited = True
+            return {"answer": answer}
 
-        afresh = self.session.supplied.run is None
+        afresh = self.session.supplied.run is None and not is_retraced
         return (await self.tool("user", subject, make, afresh=afresh))["answer"]
 
     async def close(self, summary: str = "") -> Collected:

@@ -1,13 +1,14 @@
 import asyncio
 
 import pytest
+from langgraph.types import Command
 
-from sounding import InputError, follow_up, resume
+from sounding import InputError, build_graph, follow_up, resume, revise
 from sounding.api import stored
-from tests.corpus import assert_sound
+from tests.corpus import QUESTION, assert_sound
 from tests.graph.models import directive, every_role, orders
-from tests.graph.revising import TITLES, changes, first_report
-from tests.runs import events, label, lost, prose, replay, run, statuses, texts
+from tests.graph.revising import TITLES, changes, first_report, planning, replacing, shown
+from tests.runs import events, label, lost, prose, replay, run, section, statuses, texts
 from tests.scripted import Response, line, outline
 
 FIRST = ("Building", "Paying")
@@ -113,6 +114,50 @@ def test_a_resumed_run_uses_the_current_text_of_an_edited_file(model, docs, stop
     raise_the_cost(docs)
     assert_current(resume(first.run_id, "approve" if stop == "needs_input" else None))
     assert not model.of("router"), "a call that the edit does not concern was made again"
+
+
+@pytest.mark.parametrize("case", ["same plan", "changed plan", "own plan", "edited state"])
+def test_a_plan_answered_with_a_command_uses_the_current_text_too(model, docs, case):
+    model.script["spec_writer"] = lambda call: outline(*TITLES)
+    model.script["router"] = lambda call: {
+        **call.default(),
+        "needs_clarification": True,
+        "clarification": "Which bridge?",
+    }
+    settings = {"docs": [str(docs)], "depth": "quick", "interactive": True}
+    graph, config = build_graph(), {"configurable": {**settings, "thread_id": "chat"}}
+    graph.invoke({"question": QUESTION}, config)
+    plan = graph.invoke(Command(resume="That one"), config)["request"]["spec"]
+    plan["sections"][0]["title"] = "My own heading"
+    raise_the_cost(docs)
+    if case != "same plan":
+        model.script["spec_writer"] = lambda call: outline("Paying")
+    if case == "edited state":
+        graph.update_state(config, {"spec": plan}, as_node="spec_ready")
+    answer = {"spec": plan} if case == "own plan" else "approve"
+    output = graph.invoke(Command(resume=answer), config)
+    if case == "changed plan":
+        assert [each["title"] for each in output["request"]["spec"]["sections"]] == ["Paying"]
+        output = graph.invoke(Command(resume="approve"), config)
+    assert_current(resume(output["run_id"]))
+    assert ("My own heading" in output["markdown"]) == (case in ("own plan", "edited state"))
+    assert len(model.of("router")) == 1
+
+
+@pytest.mark.parametrize("title", ["Summary", "Paying"])
+def test_a_follow_up_keeps_an_authors_note_in_a_section_that_it_rewrites(model, docs, title):
+    note, first = "The board meets again in spring.", first_report(model, docs)
+    model.script["revision_planner"] = planning({title: "Replace it."}, dictated=[note])
+    model.script["section_editor"] = lambda call: replacing(shown(call)[-1][2], note, False)(call)
+    noted, changed = revise(first.run_id, f"Write: {note}"), outline(*TITLES)
+    changed["sections"][1]["units"][0]["scope"] = "Only the tolls"
+    keep_outline(model, changed)
+    second = follow_up(noted.run_id, "Of the money, only the tolls.")
+    third = follow_up(second.run_id, "And the towers?")
+    for result in (noted, second, third):
+        assert_sound(result)
+        assert [s.text for s in section(result, title).sentences if s.kind == "user"] == [note]
+    assert replay(second).markdown == second.markdown
 
 
 def test_a_follow_up_researches_a_failed_unit_again(model, docs):

@@ -4,13 +4,14 @@ import asyncio
 from collections.abc import Iterable
 from pathlib import Path
 
+from langgraph.store.base import BaseStore
+
 from sounding.domain.documents import Document
 from sounding.domain.errors import UnreadableError
 from sounding.domain.evidence import Source
 from sounding.domain.run import Run
 from sounding.researching.freshness import differs, was_touched
 from sounding.runtime.pool import load_pool
-from sounding.storage.database import Storage
 from sounding.storage.record import Record, save_run
 from sounding.tools.library import DOCS
 from sounding.tools.reading import read_file
@@ -19,13 +20,13 @@ _READERS = (DOCS, "sources", "tables", "calculation")
 """The tools that read the user's files. Calling them again costs nothing."""
 
 
-async def forget_edited(storage: Storage, run: Run, pool: Iterable[str]) -> Run | None:
+async def forget_edited(store: BaseStore, run: Run, pool: Iterable[str]) -> Run | None:
     """The run with its edited files named, or None if there are none.
 
     Gone through from the top, it then reads the files again, and repeats only the model calls
     whose prompts they change.
     """
-    record = Record(storage.store, run.id)
+    record = Record(store, run.id)
     calls = {key: call for key, call in (await record.open()).items() if call.actor in _READERS}
     keys = {found.document for found in (await load_pool(pool, record.load)).values()}
     for call in calls.values() if run.settings.docs else ():
@@ -39,7 +40,7 @@ async def forget_edited(storage: Storage, run: Run, pool: Iterable[str]) -> Run 
     if not edited:
         return None
     run = run.model_copy(update={"edited": tuple(sorted({*run.edited, *edited}))})
-    await save_run(storage.store, run)
+    await save_run(store, run)
     await record.forget(calls=calls)
     return run
 
