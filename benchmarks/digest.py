@@ -40,10 +40,19 @@ class Strays(BaseModel):
     off_the_point: list[int]
 
 
+def read_lines(file: Path) -> list[Row]:
+    return [json.loads(line) for line in file.read_text("utf-8").splitlines()]
+
+
+def find_folders(data: Path, manual: Path, out: Path) -> dict[str, Path]:
+    articles = write_articles(data / "retrieval/xquad-en/corpus.jsonl", out / "wikipedia")
+    return {"peps": data / "peps", "postgresql": manual, "wikipedia": articles}
+
+
 def write_articles(corpus: Path, folder: Path) -> Path:
     """XQuAD's paragraphs, as a file for each Wikipedia article."""
     articles = defaultdict(list)
-    for row in map(json.loads, corpus.read_text("utf-8").splitlines()):
+    for row in read_lines(corpus):
         articles[row["title"]].append(row["text"])
     folder.mkdir(exist_ok=True)
     for title, paragraphs in articles.items():
@@ -79,10 +88,9 @@ def measure(question: Row, folder: Path, index: Index, out: Path) -> Row:
 
 def run(questions: Path, data: Path, manual: Path, out: Path) -> None:
     out.mkdir(parents=True, exist_ok=True)
-    articles = write_articles(data / "retrieval/xquad-en/corpus.jsonl", out / "wikipedia")
-    folders = {"peps": data / "peps", "postgresql": manual, "wikipedia": articles}
+    folders = find_folders(data, manual, out)
     indexes = {name: Index([folder]) for name, folder in folders.items()}
-    for question in map(json.loads, questions.read_text("utf-8").splitlines()):
+    for question in read_lines(questions):
         if not (file := out / f"{question['id']}.json").exists():
             index = indexes[question["documents"]]
             index.update()

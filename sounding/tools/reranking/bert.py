@@ -23,10 +23,7 @@ class CrossEncoder:
         places = file.get_tensor(f"{root}.embeddings.position_embeddings.weight")
         self._places = places if self.is_bert else places[2:]
         self._kinds = file.get_tensor(f"{root}.embeddings.token_type_embeddings.weight")
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        model = _Graph(file, config).build(root)
-        self._session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+        self._session = Graph(file, config).build(root)
 
     def score(self, query: Sequence[int], text: Sequence[int]) -> float:
         """The logit that a text answers a query. Both come with their special tokens."""
@@ -37,13 +34,13 @@ class CrossEncoder:
         return float(self._session.run(None, {"embedded": state[None]})[0].item())
 
 
-class _Graph:
+class Graph:
     def __init__(self, file: Any, config: dict[str, Any]) -> None:
         self._tensor, self._config = file.get_tensor, config
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
 
-    def build(self, root: str) -> onnx.ModelProto:
+    def build(self, root: str) -> Any:
         state = self._normalise(f"{root}.embeddings", "embedded")
         *layers, last = (
             f"{root}.encoder.layer.{n}" for n in range(self._config["num_hidden_layers"])
@@ -56,14 +53,21 @@ class _Graph:
         if root != "bert":
             pooler, head = "classifier.dense", "classifier.out_proj"
         logit = self._project(head, self._add("Tanh", self._project(pooler, first)))
-        shapes = {"embedded": [1, "tokens", self._config["hidden_size"]], logit: [1, 1]}
+        return self._start(logit, [1, 1])
+
+    def _start(self, output: str, size: Sequence[int | str]) -> Any:
+        """A session that computes one of the nodes."""
+        shapes = {"embedded": [1, "tokens", self._config["hidden_size"]], output: size}
         given, result = (
             [onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape)]
             for name, shape in shapes.items()
         )
-        graph = onnx.helper.make_graph(self._nodes, root, given, result, self._constants)
+        graph = onnx.helper.make_graph(self._nodes, "encoder", given, result, self._constants)
         sets = [onnx.helper.make_opsetid("", 20), onnx.helper.make_opsetid("com.microsoft", 1)]
-        return onnx.helper.make_model(graph, opset_imports=sets, ir_version=9)
+        model = onnx.helper.make_model(graph, opset_imports=sets, ir_version=9)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        return onnxruntime.InferenceSession(model.SerializeToString(), options)
 
     def _add_layer(self, layer: str, state: str, context: str) -> str:
         """The tokens in `state` attend to those in `context`. The last layer needs only one."""
