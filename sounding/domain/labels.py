@@ -14,6 +14,7 @@ ENGLISH: dict[str, str] = {
     "conflict_newer": "The later-dated source is preferred because it is newer.",
     "conflict_open": "The evidence does not settle which is right.",
     "why_unanswered": "The sources found do not answer this.",
+    "why_unmatched": "No passage matched this well enough to be quoted for it.",
     "why_nothing": "Nothing relevant was found for: {queries}",
     "why_unreadable": "It could not be read in full: {cause}",
     "why_refused": "The source policy kept it out: {cause}",

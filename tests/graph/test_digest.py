@@ -74,6 +74,7 @@ def test_a_part_that_no_source_touches_is_a_gap(model, docs):
 
     assert result.status == "complete"
     assert [gap.what for gap in result.report.gaps] == ["Who painted its railings?"]
+    assert "No passage matched this" in result.markdown
 
 
 def test_a_chinese_question_is_searched_in_translation_and_answered_in_chinese(model, docs):

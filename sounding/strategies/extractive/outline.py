@@ -51,7 +51,7 @@ async def write_outline(step: Step, perspective: str) -> Spec:
         step.emit(QuotationsChosen(leads=leads, questions=questions, evidence=ids))
     for number, name in enumerate(names if units else ()):
         if not any(number in numbers for numbers, _ in answers):
-            step.gap(name, step.translate("why_unanswered"))
+            step.gap(name, step.translate("why_unmatched"))
     return Spec.numbered((unit.title, [unit]) for unit in units)
 
 
