@@ -118,7 +118,7 @@ def test_cells_are_read_as_shown_and_rows_keep_their_numbers():
     sheet["C4"].number_format = '"€"0.0,,"m"'
     sheet.row_dimensions[3].hidden = sheet.column_dimensions["B"].hidden = True
     document = read_bytes(saved(book), "a.xlsx")
-    assert blocks(document, "row") == ["Town | Sales", "Town: Bath; Sales: €1.5m"]
+    assert blocks(document, "row") == ["Town | Sales", "Bath | €1.5m"]
     assert segment(document, "Bath").locator == "Sheet, row 4"
     assert document.locate(1, len(document.text)) == "Sheet, row 2–4"
 
@@ -136,7 +136,7 @@ def test_an_opendocument_sheet():
     )
     data = opendocument("spreadsheet", f'<table:table table:name="Q1">{body}</table:table>')
     document = read_bytes(data, "a.ods")
-    assert segment(document, "Town: Ely; Tons: 2").locator == "Q1, row 3"
+    assert segment(document, "Ely | 2").locator == "Q1, row 3"
     assert "Old" not in document.text
 
 
@@ -146,11 +146,13 @@ def test_an_opendocument_sheet():
         ("Town,Sales,,Costs,\n,2022,2023,2022,2023\nEly,1,2,3,4", "Costs 2022: 3; Costs 2023: 4"),
         (",2023,,2024,\nTown,Q1,Q2,Q1,Q2\nEly,1,2,3,4", "2024 Q1: 3; 2024 Q2: 4"),
         ("Town,Load\n,kg\nEly,1\nRye,2", "Town: Rye; Load kg: 2"),
-        ("Item,Price\nTea,9\nJam,4\n,\nSite,Staff\nEly,35", "Site: Ely; Staff: 35"),
+        ("Item,Price\nTea,9\nJam,4\n,\nSite,Area (ha)\nEly,35", "Site: Ely; Area (ha): 35"),
         ("Item,Price,Cost\nA,1,2\nB,3,4\nSite,Staff,Vans\nEly,5,6", "Staff: 5; Vans: 6"),
-        ("Item,Price\nTea,9\n,\nJam,4\nHam,5", "Item: Ham; Price: 5"),
+        ("Item,Price ($)\nTea,9\n,\nJam,4\nHam,5", "Item: Ham; Price ($): 5"),
         ("Item,Price,Kind\nTea,n/a,a\nJam,4,b", "Item: Jam; Price: 4; Kind: b"),
-        ("Item,Price,,Site,Staff\nTea,9,,Ely,35", "Site: Ely; Staff: 35"),
+        ("Item,Price,,Site,Area (ha)\nTea,9,,Ely,35", "Site: Ely; Area (ha): 35"),
+        ("Company,Acme\nStaff,120\nSites,4", "Sites | 4"),
+        ("Year,Staff\n2023,120\n2024,4", "Year: 2024; Staff: 4"),
         ("Town,2022,,2023,2024\nEly,1,,2,3", "Town: Ely; 2022: 1; 2023: 2; 2024: 3"),
         ("Applicant,Choir\nCity,Leeds\nAmount,18500", "Amount | 18500"),
         ("Bath,2021,10\nEly,,20", "Ely | | 20"),

@@ -35,7 +35,7 @@ def test_docx():
     document = read_bytes(saved(file), "https://example.org/download?id=1")
     assert document.title == "Survey"
     assert blocks(document, "item") == ["Herons"]
-    assert segment(document, "Site: North; Count: 7").heading == "Birds"
+    assert segment(document, "North | 7").heading == "Birds > Site | Count"
 
 
 def test_pptx():
@@ -52,7 +52,8 @@ def test_pptx():
     slide.notes_slide.notes_text_frame.text = "Counted twice."
     document = read_bytes(saved(deck), "a.pptx")
     assert document.title == "Survey"
-    for words in ("Site: North; Count: 7", "Grouped", "May; Nests: 4.5", "Counted twice."):
+    assert segment(document, "North | 7").heading == "Birds > Site | Count"
+    for words in ("Grouped", "May; Nests: 4.5", "Counted twice."):
         found = segment(document, words)
         assert (found.heading, found.locator) == ("Birds", "slide 2")
 

@@ -1,6 +1,10 @@
 """Which rows of a sheet count as data."""
 
 import pytest
+from openpyxl import Workbook
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
+from openpyxl.styles import Font
 
 from tests.tables import read_typed
 
@@ -98,3 +102,62 @@ def test_tables_below_each_other_are_not_added_up(tmp_path):
 def test_a_category_has_one_spelling_and_day_numbers_are_dates(table):
     typed = table("Date,Region,Sales\n45322,North,1\n45323,NORTH.,2\n")
     assert typed.rows == (("2024-01-31", "North", 1), ("2024-02-01", "North", 2))
+
+
+def strike(*names):
+    def change(sheet):
+        for name in names:
+            sheet[name].font = Font(strike=True)
+
+    return change
+
+
+def hide(sheet):
+    sheet.row_dimensions[3].hidden = True
+
+
+def filter_out(sheet):
+    hide(sheet)
+    sheet.auto_filter.ref = "A1:C4"
+    sheet.auto_filter.add_filter_column(0, ["North", "East"])
+
+
+def hide_column(sheet):
+    sheet.column_dimensions["B"].hidden = True
+
+
+def unsave(sheet):
+    sheet["C3"] = "=2*500"
+
+
+def correct(sheet):
+    sheet["C3"] = CellRichText(TextBlock(InlineFont(strike=True), "1000"), " 900")
+
+
+@pytest.mark.parametrize(
+    ("change", "stated", "expected", "rows", "left_out"),
+    [
+        (strike("A3", "B3", "C3"), None, 1096, 2, ("struck-out cells",)),
+        (strike("A3", "B3", "C3"), 2096, 1096, 2, ("struck-out cells", "Total sales")),
+        (strike("C3"), 1096, 1096, 3, ("struck-out cells", "Total sales")),
+        (strike("B3"), None, 2096, 3, ("struck-out cells",)),
+        (correct, None, 1996, 3, ()),
+        (unsave, None, 1096, 3, ("Sales: formula with no saved value",)),
+        (hide, None, 1096, 2, ("hidden rows",)),
+        (hide, 1096, 1096, 2, ("hidden rows", "Total sales")),
+        (hide, 2096, 2096, 3, ("Total sales",)),
+        (filter_out, None, 2096, 3, ()),
+        (lambda sheet: sheet.row_dimensions.group(2, 3, hidden=True), None, 2096, 3, ()),
+        (hide_column, None, 2096, 3, ("hidden columns",)),
+    ],
+)
+def test_hidden_and_struck_cells(tmp_path, change, stated, expected, rows, left_out):
+    book = Workbook()
+    grid = [("Region", "Owner", "Sales"), ("North", "Ann", 822), ("South", "Bo", 1000)]
+    for row in [*grid, ("East", "Cy", 274), ("Total sales", None, stated) if stated else ()]:
+        book.active.append(row)
+    change(book.active)
+    book.save(tmp_path / "a.xlsx")
+    [typed] = read_typed(tmp_path / "a.xlsx")
+    assert (total(typed), len(typed.rows), typed.left_out) == (expected, rows, left_out)
+    assert ("Owner" in typed.columns) == (change is not hide_column)

@@ -43,7 +43,11 @@ def _read(job: ReadJob) -> Document:
                 from sounding.tools.reading import epub
 
                 return epub.read(job.data, job.uri)
-            case "xlsx" | "xls" | "ods":
+            case "xls":
+                from sounding.tools.reading.sheets import display, xls
+
+                return display.read(xls.convert(job.data), job.uri, "xlsx")
+            case "xlsx" | "ods":
                 from sounding.tools.reading.sheets import display
 
                 return display.read(job.data, job.uri, kind)
@@ -62,6 +66,10 @@ def tables(job: ReadJob) -> list[Table]:
                 from sounding.tools.reading.sheets import workbook
 
                 sheets = workbook.sheets(job.data)
+            case "xls":
+                from sounding.tools.reading.sheets import workbook, xls
+
+                sheets = workbook.sheets(xls.convert(job.data))
             case _:
                 raise UnreadableError(job.uri, "calculations need it saved as CSV or XLSX")
         return table.tables(sheets, job.uri, job.folder)

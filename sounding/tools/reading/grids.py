@@ -12,6 +12,8 @@ _UNIT = re.compile(r"\(\D.{0,15}\)|\[\D.{0,15}\]|[-–]")
 _SAMPLE = 200
 _DEEPEST = 3
 _LONGEST_NAME = 80
+_MOST_FIELDS = 20
+"""Two columns of no more rows may be a form: "Company, Acme" looks just like "Town, Sales"."""
 
 
 def is_figure(cell: str) -> bool:
@@ -63,7 +65,10 @@ def _is_header(first: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
         figures = find_figure_columns(body if any(body[0][:1]) else body[1:], 0.9)
         values = [row[-1] for row in body[:_SAMPLE] if row and is_figure(row[-1])]
         is_alike = len({_find_kind(value) for value in values}) < 2
-        return not any(map(is_figure, names)) and bool(figures) and len(first) == 2 and is_alike
+        is_series = 0 in figures or len(body) > _MOST_FIELDS or not first[0]
+        has_unit = bool(re.search(r"[(\[]\D.{0,15}[)\]]$", names[-1])) or not any(body[0][:1])
+        is_named = not any(map(is_figure, names)) and len(first) == 2
+        return is_named and bool(figures) and is_alike and (is_series or has_unit)
     if not all(_PERIOD.fullmatch(name) for name in names if is_figure(name)):
         return False
     below = [(a, b) for a, b in zip(first, body[0], strict=False) if is_figure(a)]

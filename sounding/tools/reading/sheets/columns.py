@@ -8,7 +8,7 @@ from itertools import filterfalse
 from unicodedata import normalize
 
 from sounding.tools.reading.sheets.numbers import Number, number
-from sounding.tools.reading.sheets.sheet import Stored
+from sounding.tools.reading.sheets.sheet import UNSAVED, Stored
 from sounding.tools.reading.sheets.totals import TOTAL
 
 _MISSING = re.compile(r"|[-–—?]|--|\.{1,3}|n/?a|n\.a\.|nan|null|none|#[A-Z/0]+[!?]?", re.IGNORECASE)
@@ -62,7 +62,7 @@ class ColumnScan:
             elif cell.isdigit():
                 self._has_codes = True
             else:
-                self._words += not (is_missing(cell) or TOTAL.search(cell))
+                self._words += not (is_missing(cell) or cell == UNSAVED or TOTAL.search(cell))
 
     @property
     def is_numeric(self) -> bool:
@@ -132,6 +132,6 @@ def read_numbers(cells: Sequence[str], mark: str) -> tuple[list[float], set[str]
 
 def _number(cell: str) -> Number | None:
     parsed = number(cell) if _DIGIT.search(cell) else None
-    if parsed and isinstance(cell, Stored):
+    if parsed and isinstance(cell, Stored) and "." in parsed.readings:
         return Number({"": parsed.readings["."]}, parsed.unit)
     return parsed

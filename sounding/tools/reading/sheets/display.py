@@ -6,7 +6,6 @@ Anydoc formats the cells but does not number the rows, so each format finds the 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from io import StringIO
 from itertools import count, islice
 
 import anydoc
@@ -20,14 +19,19 @@ from sounding.tools.reading.limits import MAX_SHEET_ROWS
 from sounding.tools.reading.office import opendocument
 from sounding.tools.reading.office.blocks import MARK, convert, join_inlines, read_grid
 from sounding.tools.reading.package import Package, find_relationship
-from sounding.tools.reading.runs import mark_raised
+from sounding.tools.reading.sheets.cells import (
+    ON,
+    clear_uncalculated,
+    is_stale,
+    is_struck,
+    rewrite_rich_text,
+)
 from sounding.tools.reading.sheets.layout import Row, write_sheet
 
 _ROW_START = re.compile(rb"<(?:\w+:)?row[ >]")
 _DATA_END = re.compile(rb"</(?:\w+:)?sheetData>")
 _STRINGS = "xl/sharedStrings.xml"
 _MOST_XML = 8_000_000
-_ON = ("1", "true")
 
 
 @dataclass
@@ -43,16 +47,14 @@ class _Sheet:
 
 def read(data: bytes, uri: str, kind: str) -> Document:
     draft = Draft(uri, name_of(uri))
-    if kind == "xlsx":
-        data, sheets = _prepare_xlsx(data, draft)
-    elif kind == "ods":
+    if kind == "ods":
         data = opendocument.prepare(data, draft)
         sheets = list(_survey_ods(data))
     else:
-        sheets = list(_survey_xls(data))
+        data, sheets = _prepare_xlsx(data, draft)
     by_name = {squeeze(sheet.name): sheet for sheet in sheets}
     sheet = sheets[0] if sheets else _Sheet("")
-    for block in convert(data, uri, "ods" if kind == "ods" else "xlsx").blocks:
+    for block in convert(data, uri, kind).blocks:
         if block.kind == "heading":
             sheet = by_name[squeeze(join_inlines(block.content))]
         elif block.table and (rows := _number_rows(block.table, sheet)):
@@ -60,7 +62,7 @@ def read(data: bytes, uri: str, kind: str) -> Document:
             draft.heading(1, sheet.name)
             write_sheet(draft, rows, sheet.name, sheet.last_row)
             if sheet.hidden_rows or sheet.hidden_columns:
-                draft.unread(f"hidden rows or columns of sheet {sheet.name} are left out")
+                draft.unread(f"hidden rows or columns of sheet {sheet.name} are not searched")
     return draft.finish()
 
 
@@ -84,22 +86,21 @@ def _number_rows(table: anydoc.Table, sheet: _Sheet) -> list[Row]:
 def _prepare_xlsx(data: bytes, draft: Draft) -> tuple[bytes, list[_Sheet]]:
     package = Package(data)
     book, targets = package.parse("xl/workbook.xml"), package.read_relationships("xl/workbook.xml")
-    is_stale = any(each.get("fullCalcOnLoad") in _ON for each in book.iter("{*}calcPr"))
     struck = _find_struck_styles(package)
     if _STRINGS in package.names and b"rPr>" in package.read(_STRINGS):
-        _rewrite_rich_text(package.edit(_STRINGS))
+        rewrite_rich_text(package.edit(_STRINGS))
     sheets = []
     for entry in book.iterfind("{*}sheets/{*}sheet"):
         sheet, part = _Sheet(entry.get("name", "")), targets[find_relationship(entry)]
         root = package.edit(part, _cut_short(package.read(part), sheet))
         cells = root.find("{*}sheetData")
         if entry.get("state", "visible") == "visible" and cells is not None:
-            if _clear_uncalculated(cells, is_stale):
+            if clear_uncalculated(cells, is_stale(book)):
                 draft.unread(
                     f"formulas in sheet {sheet.name} have no saved value;"
                     " open the file in a spreadsheet program and save it"
                 )
-            _rewrite_rich_text(cells)
+            rewrite_rich_text(cells)
             for cell in cells.iterfind("*/*") if struck else ():
                 if cell.get("s") in struck:
                     cell[:] = []
@@ -123,22 +124,12 @@ def _cut_short(source: bytes, sheet: _Sheet) -> bytes:
     return source[: cut.start()] + source[end.start() :]
 
 
-def _clear_uncalculated(cells: Element, is_stale: bool) -> bool:
-    """Programs that write formulas without calculating them save no value, or 0."""
-    found = False
-    for cell in cells.findall("*/*/{*}f/.."):
-        value = cell.findtext("{*}v") or ""
-        if (is_stale and value == "0") or not (value or cell.get("t") == "str"):
-            cell[:], found = [], True
-    return found
-
-
 def _find_struck_styles(package: Package) -> set[str]:
     if "xl/styles.xml" not in package.names:
         return set()
     styles = package.parse("xl/styles.xml")
     fonts = enumerate(styles.iterfind("{*}fonts/*"))
-    struck = {str(at) for at, font in fonts if _is_struck(font)}
+    struck = {str(at) for at, font in fonts if is_struck(font)}
     return {
         str(at)
         for at, each in enumerate(styles.iterfind("{*}cellXfs/*"))
@@ -146,23 +137,10 @@ def _find_struck_styles(package: Package) -> set[str]:
     }
 
 
-def _is_struck(font: Element) -> bool:
-    return any(each.get("val", "1") in _ON for each in font.iterfind("{*}strike"))
-
-
-def _rewrite_rich_text(part: Element) -> None:
-    for font in part.iter("{*}rPr"):
-        if (text := font.getnext()) is not None:
-            if _is_struck(font):
-                text.text = ""
-            elif font.find("{*}vertAlign[@val='superscript']") is not None:
-                text.text = mark_raised(text.text or "")
-
-
 def _mark_end(root: Element, cells: Element, sheet: _Sheet) -> None:
     """Append a marked row of known number, from which the rows above it can be counted."""
     for column in root.iterfind("{*}cols/{*}col"):
-        if column.get("hidden") in _ON:
+        if column.get("hidden") in ON:
             last = min(int(column.get("max", 0)), 16_384)
             sheet.hidden_columns.update(range(int(column.get("min", 1)), last + 1))
     for row in reversed(cells):
@@ -172,7 +150,7 @@ def _mark_end(root: Element, cells: Element, sheet: _Sheet) -> None:
     number = 0
     for row in cells:
         number = int(row.get("r", number + 1))
-        if row.get("hidden") in _ON:
+        if row.get("hidden") in ON:
             sheet.hidden_rows.add(number)
     sheet.end = number + 1
     space = f"{{{etree.QName(cells).namespace}}}"
@@ -203,21 +181,3 @@ def _find_hidden(table: Element, line: str) -> set[int]:
             hidden.update(range(number, number + min(repeats, MAX_SHEET_ROWS)))
         number += repeats
     return hidden
-
-
-def _survey_xls(data: bytes) -> Iterator[_Sheet]:
-    import xlrd
-
-    book = xlrd.open_workbook(file_contents=data, formatting_info=True, logfile=StringIO())
-    for each in book.sheets():
-        if not each.visibility:
-            sheet = _Sheet(each.name)
-            sheet.hidden_rows = {at + 1 for at, row in each.rowinfo_map.items() if row.hidden}
-            sheet.hidden_columns = {at + 1 for at, col in each.colinfo_map.items() if col.hidden}
-            for number in set(range(1, each.nrows + 1)) - sheet.hidden_rows:
-                values = enumerate(each.row_values(number - 1), 1)
-                if any(str(v).strip() for at, v in values if at not in sheet.hidden_columns):
-                    sheet.end = max(sheet.end, number)
-            ends = (end for top, end, *_ in each.merged_cells if top < sheet.end)
-            sheet.end = max([sheet.end, *ends])
-            yield sheet

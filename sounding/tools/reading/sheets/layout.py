@@ -32,7 +32,7 @@ def write_sheet(draft: Draft, rows: Sequence[Row], name: str = "", last_row: int
     if last_row > reached:
         draft.unread(
             f"only the first {reached:,} of the {last_row:,} rows of {subject} can be searched"
-            " and quoted; calculations over a CSV or XLSX file use them all"
+            " and quoted; calculations over a CSV or Excel file use them all"
         )
 
 

@@ -10,6 +10,8 @@ from sounding.domain.text import squeeze
 from sounding.tools.reading.draft import clean
 from sounding.tools.reading.sheets.layout import Row, split_tables
 
+UNSAVED = "formula with no saved value"
+
 _PREAMBLE_ROWS = 30
 _TOP_ROWS = 2000
 _MOST_PADDED = 500_000
@@ -29,6 +31,12 @@ class Stored(str):
     __slots__ = ()
 
 
+class Struck(Stored):
+    """A cell that is struck out. It is no data, though the sheet's own total may count it."""
+
+    __slots__ = ()
+
+
 @dataclass(frozen=True)
 class Sheet:
     name: str
@@ -37,6 +45,9 @@ class Sheet:
     header: Row | None
     body: Iterator[Row]
     separator: str = ""
+    hidden_rows: frozenset[int] = frozenset()
+    """The numbers of those that were hidden by hand, as opposed to filtered or folded away."""
+    has_hidden_columns: bool = False
 
 
 def find_sheets(name: str, grid: Iterable[Sequence[str]], separator: str = "") -> Iterator[Sheet]:

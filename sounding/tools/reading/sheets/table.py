@@ -16,14 +16,15 @@ from sounding.tools.reading.limits import MAX_TABLE_CELLS
 from sounding.tools.reading.secrets import redact, redact_cells
 from sounding.tools.reading.sheets.columns import ColumnScan, read_numbers
 from sounding.tools.reading.sheets.layout import Row
-from sounding.tools.reading.sheets.sheet import Sheet
-from sounding.tools.reading.sheets.totals import TOTAL, Values, find_totals
+from sounding.tools.reading.sheets.sheet import Sheet, Struck
+from sounding.tools.reading.sheets.totals import TOTAL, Values, counts_rows, find_totals
 
 _CHUNK_CELLS = 100_000
 _LONGEST_VALUE = 60
 _LONGEST_CAPTION = 500
 _MOST_NAMED = 5
 
+Mask = np.typing.NDArray[np.bool_]
 Chunk = tuple[Sequence[int], list[Sequence[str]]]
 """Some rows' numbers in the file, and their cells by column."""
 
@@ -50,6 +51,10 @@ class _Reader:
         self._notes = [cell for _, cells in sheet.preamble for cell in cells if cell]
         self._left_out: list[str] = []
         self._count = self._chunk_count = 0
+        self._hidden: list[int] = []
+        self._struck: list[tuple[int, int]] = []
+        """The row and column of each such cell, counted from the body's first."""
+        self._struck_rows: list[int] = []
 
     def scan(self, rows: Iterator[Row]) -> int:
         """Returns the number of rows."""
@@ -58,6 +63,8 @@ class _Reader:
         while chunk := list(islice(rows, _CHUNK_CELLS // max(len(self._header), 5) + 1)):
             numbers, cells = zip(*chunk, strict=True)
             width = max(len(self._header), len(self._scans), *map(len, cells))
+            if not self._sheet.separator:
+                self._note_unseen(chunk)
             self._count += len(chunk)
             if self._count * width > MAX_TABLE_CELLS:
                 raise UnreadableError(self._uri, f"it has over {MAX_TABLE_CELLS:,} cells")
@@ -82,7 +89,7 @@ class _Reader:
     def write(self, folder: str) -> Table:
         names = self._names()
         numbers = self._numbers(names)
-        kept = self._without_totals(numbers)
+        kept, shown = self._choose_rows(numbers)
         dates = {at: self._dates(at, name) for at, name in enumerate(names) if at not in numbers}
         respelled = {at: days or self._scans[at].spellings() for at, days in dates.items()}
         ends: dict[int, set[str]] = {at: set() for at in dates}
@@ -97,11 +104,13 @@ class _Reader:
                             f"{v:.15g}" if v == v else "" for v in numbers[at][span].tolist()
                         ]
                     else:
+                        if self._struck:
+                            chunk[at] = ["" if isinstance(c, Struck) else c for c in cells]
                         if spelling := respelled[at]:
-                            chunk[at] = [spelling.get(cell, "") for cell in cells]
+                            chunk[at] = [spelling.get(cell, "") for cell in chunk[at]]
                         ends[at] = _extremes(ends[at].union(compress(chunk[at], keep)) - {""})
                 columns = [*chunk, ["0" if is_data else "1" for is_data in keep]]
-                csv.writer(out).writerows(zip(*columns, strict=True))
+                csv.writer(out).writerows(compress(zip(*columns, strict=True), shown[span]))
         return Table(
             uri=self._uri,
             name=self._sheet.name,
@@ -112,11 +121,20 @@ class _Reader:
                 for at, name in enumerate(names)
             ),
             rows=int(kept.sum()),
-            totals=int((~kept).sum()),
+            totals=int((shown & ~kept).sum()),
             caption=redact(" ".join(self._notes))[:_LONGEST_CAPTION],
             left_out=tuple(self._left_out),
             path=out.name,
         )
+
+    def _note_unseen(self, chunk: Sequence[Row]) -> None:
+        for row, (number, cells) in enumerate(chunk, self._count):
+            struck = [(row, at) for at, cell in enumerate(cells) if isinstance(cell, Struck)]
+            self._struck += struck
+            if len(struck) == sum(map(bool, cells)):
+                self._struck_rows.append(row)
+            if number in self._sheet.hidden_rows:
+                self._hidden.append(row)
 
     def _without_notes(self, rows: Iterator[Row]) -> Iterator[Row]:
         """Lone phrases below the last row are notes."""
@@ -176,10 +194,48 @@ class _Reader:
         self._left_out += _name_some(words)
         return numbers
 
-    def _without_totals(self, numbers: dict[int, Values]) -> np.typing.NDArray[np.bool_]:
-        """Which rows to keep."""
-        kept = np.ones(self._count, dtype=bool)
+    def _choose_rows(self, numbers: dict[int, Values]) -> tuple[Mask, Mask]:
+        """The rows of data, and the same with the totals. Struck-out numbers are erased.
+
+        Hidden rows are data only if the sheet's own total counts them.
+        """
         amounts = [at for at, values in numbers.items() if _numeric_column("", values).is_measure]
+        labels = self._label_rows(amounts)
+
+        def stack() -> Values:
+            columns = [numbers[at] for at in amounts or numbers]
+            return np.column_stack(columns) if columns else np.empty((self._count, 0))
+
+        readings = [stack()]
+        totals, doubtful = find_totals(readings[0], labels)
+        shown = np.ones(self._count, dtype=bool)
+        shown[self._struck_rows] = False
+        if self._struck or self._hidden:
+            for row, at in self._struck:
+                if at in numbers:
+                    numbers[at][row] = np.nan
+            readings.append(stack())
+            visible = stack()
+            visible[self._hidden] = np.nan
+            totals = totals.union(*(find_totals(v, labels)[0] for v in (readings[1], visible)))
+            if not any(counts_rows(each, totals, self._hidden) for each in readings):
+                shown[self._hidden] = False
+        unseen = {
+            "struck-out cells": self._struck,
+            "hidden rows": not shown[self._hidden].all(),
+            "hidden columns": self._sheet.has_hidden_columns,
+        }
+        self._left_out += [name for name, is_there in unseen.items() if is_there]
+        self._left_out += _name_some(labels[row] or "Σ" for row in sorted(totals) if shown[row])
+        if doubtful := {row for row in doubtful - totals if shown[row]}:
+            named_rows = ", ".join(_name_some(labels[row] for row in sorted(doubtful)))
+            self._notes.insert(0, f"Kept as data, since they are no sum of rows: {named_rows}.")
+        kept = shown.copy()
+        kept[list(totals)] = False
+        return kept, shown
+
+    def _label_rows(self, amounts: Sequence[int]) -> dict[int, str]:
+        """The rows that may be totals, with their labels."""
         labelling = [at for at in range(len(self._scans)) if at not in amounts] or [0]
         labels: dict[int, str] = {}
         start = 0
@@ -194,15 +250,7 @@ class _Reader:
                 if not text or row in (0, self._count - 1):
                     labels.setdefault(row, text)
             start += len(rows)
-        columns = [numbers[at] for at in amounts or numbers]
-        values = np.column_stack(columns) if columns else np.empty((self._count, 0))
-        totals, doubtful = find_totals(values, labels)
-        kept[list(totals)] = False
-        self._left_out += _name_some(labels[row] or "Σ" for row in sorted(totals))
-        if doubtful:
-            named_rows = ", ".join(_name_some(labels[row] for row in sorted(doubtful)))
-            self._notes.insert(0, f"Kept as data, since they are no sum of rows: {named_rows}.")
-        return kept
+        return labels
 
     def _dates(self, at: int, name: str) -> dict[str, str]:
         """The column's ISO dates if it reads in only one way. Otherwise it stays as typed."""

@@ -59,6 +59,13 @@ def find_totals(values: Values, labels: Mapping[int, str]) -> tuple[set[int], se
     return totals, set(named) - totals
 
 
+def counts_rows(values: Values, totals: set[int], rows: list[int]) -> bool:
+    """Whether some total is the sum of all the data, and would not be without these rows."""
+    data = np.delete(values, list(totals), axis=0)
+    whole, part = np.nansum(data, axis=0), np.nansum(values[rows], axis=0)
+    return any((np.isclose(values[row], whole) & (part != 0)).any() for row in totals)
+
+
 def _adds_up(row: Values, sums: list[Values]) -> bool:
     """Allows for rounding. Half of the amounts must match, since rates do not add."""
     size = np.abs(np.nan_to_num(row))
