@@ -1,3 +1,5 @@
+import json
+import re
 import socket
 
 import pytest
@@ -5,6 +7,7 @@ from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
 
 from sounding import InputError, research
+from sounding.cli.main import main
 from tests.corpus import DOCUMENTS, QUESTION, assert_sound
 from tests.runs import events, plans, replay, run
 from tests.scripted import action, plan, task
@@ -125,6 +128,24 @@ def test_a_source_gives_no_orders(model, web):
     assert all(c.user.count("<passage") == c.user.count("</passage") for c in model.calls)
     assert not web.hits("/secret.html") and not web.hits("/finance.html")
     assert "secret" not in names(result) and f"]({secret}" not in result.markdown
+
+
+def test_unreadable_files_take_little_room_in_the_limits(model, docs, capsys):
+    for name in ("a.gz", "b.gz", "c.gz", "d.gz", "z_bridge.gz", "recipes.pdf"):
+        (docs / name).write_bytes(b"\x1f\x8b")
+
+    def limits(call):
+        assert str(docs) not in call.prompt
+        return {**call.default(), "made_good": re.findall(r"(X\d+) recipes", call.user)}
+
+    model.script["limits"] = limits
+    result = run(docs)
+    assert [gap.what for gap in result.report.gaps] == ["z_bridge.gz, a.gz, b.gz (+2)"]
+    capsys.readouterr()
+    assert main(["audit", result.run_id, "--json"]) == 0
+    account = json.loads(capsys.readouterr().out)
+    assert {str(docs / "recipes.pdf"), str(docs / "d.gz")} <= {g["what"] for g in account["gaps"]}
+    assert {"uri": str(docs / "recipes.pdf"), "shown": ["name"]} in account["files"]
 
 
 def test_an_unreadable_file_is_a_named_gap(model, docs):

@@ -70,7 +70,8 @@ def list_files(record: RunRecord) -> list[dict[str, Any]]:
             if source.kind == "file":
                 shown.setdefault(source.uri, set()).add("passages")
     brief = record.state.get("brief", {})
-    unnamed = set(brief.get("tables", ()))
+    unread = (gap["what"] for gap in record.state.get("gaps", ()))
+    unnamed = {*brief.get("tables", ()), *(uri for uri in unread if PurePath(uri).is_absolute())}
     for call in record.calls.values():
         request, reply = record.payloads.get(call.request), record.reply_to(call)
         if isinstance(request, dict) and "messages" in request:

@@ -1,6 +1,7 @@
 """A model holds the finished report against the request, and writes its limits."""
 
 from collections.abc import Sequence
+from pathlib import PurePath
 from typing import Annotated
 
 from sounding.domain.errors import BudgetError, CallError
@@ -27,7 +28,7 @@ class Limits(Reply):
 async def state_limits(
     step: Step, sections: Sequence[Section], gaps: Sequence[Shortfall]
 ) -> list[Gap]:
-    """Lost work is always listed, except a failed search that the report has done without."""
+    """Lost work is always listed, except a search or file that the report has done without."""
     pool = await step.pool()
     cited = [pool[id_] for section in sections for id_ in section.evidence]
     said = [claim.text for section in sections for claim in section.claims]
@@ -39,7 +40,7 @@ async def state_limits(
         "draft": views.draft(sections, least=1),
         "sources": views.sources(cited),
         "unanswered": views.lines(gap.what for gap in questions[:_OPEN_QUESTIONS]),
-        "failures": views.lines(f"{name} {gap.what}: {gap.why}" for name, gap in failures.items()),
+        "failures": views.lines(f"{key} {_name(gap)}: {gap.why}" for key, gap in failures.items()),
         "most": _MOST,
     }
 
@@ -71,3 +72,8 @@ async def state_limits(
     dropped = [*questions, *(failures[name] for name in reply.made_good if name in failures)]
     kept = [gap for gap in gaps if gap not in dropped]
     return [*(Gap(what=text, why="") for text in written if text), *kept]
+
+
+def _name(gap: Gap) -> str:
+    path = PurePath(gap.what)
+    return path.name if path.is_absolute() else gap.what
