@@ -149,6 +149,10 @@ class Settings(Data):
     )
     since: str = Field(default="", description="Use no source published before this date.")
     until: str = Field(default="", description="Use no source published after this date.")
+    released: str | None = Field(
+        default=None,
+        description="With `docs`: the words that may be searched for, in place of the question's.",
+    )
     dense: bool = Field(default=False, description="Fuse dense retrieval with BM25 for `docs`.")
     mcp_file: str | None = Field(default=None, description="A JSON file of MCP servers to search.")
 

@@ -66,6 +66,7 @@ class Job:
             question += f"（不超过{words}字）" if is_chinese else f" (At most {words} words.)"
         narrowed = {
             "exclude": (*settings.exclude, *task.exclude),
+            "released": settings.released if task.released is None else task.released,
             "since": max(settings.since, task.since),
             "until": min(filter(None, (settings.until, task.until)), default=""),
         }
@@ -75,7 +76,8 @@ class Job:
 
     def outcome(self) -> Outcome:
         """The stored outcome, which must be of this very question and these settings."""
-        fixed = self.settings.model_dump(mode="json", exclude=SPENDING, exclude_defaults=True)
+        free = {*SPENDING, "released"}
+        fixed = self.settings.model_dump(mode="json", exclude=free, exclude_defaults=True)
         if not (self.folder / _OUTCOME).exists():
             run_id = f"eval-{secrets.token_hex(5)}"
             return Outcome(run_id=run_id, question=self.question, settings=fixed)

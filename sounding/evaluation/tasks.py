@@ -63,6 +63,8 @@ class Task(Data):
     exclude: tuple[str, ...] = ()
     since: Date = ""
     until: Date = ""
+    released: str | None = None
+    """If a model wrote the prompt: the user's own words, which alone release private ones."""
     facts: tuple[Fact, ...] = ()
     rubrics: tuple[Criterion, ...] = ()
 

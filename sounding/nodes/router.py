@@ -9,6 +9,7 @@ from sounding.domain.events import BriefWritten
 from sounding.domain.labels import labels
 from sounding.domain.policy import urls_in
 from sounding.researching.inheritance import inherit, inherited
+from sounding.researching.outgoing import released_words
 from sounding.runtime.state import State
 from sounding.runtime.step import Step, Update
 from sounding.storage.record import CallUsage
@@ -60,7 +61,8 @@ async def router(state: State, step: Step) -> Update:
         brief = await _with_subject(step, brief, holdings)
     for problem in holdings.problems:
         if not exclusions.refusal(problem.subject):
-            step.gap(problem.subject, step.translate("why_unreadable", cause=problem.cause))
+            why = step.translate("why_unreadable", cause=problem.cause)
+            step.gap(problem.subject, why, "search")
     step.emit(BriefWritten(brief=await step.save(brief)))
     summary = f"Read the question. Sources: {', '.join([*brief.sources, *brief.links])}."
     update: Update = {"brief": brief, "has_evidence": has_evidence, "summary": summary}
@@ -126,7 +128,8 @@ def constrained(step: Step, brief: Brief) -> Brief:
     constraints = tuple(dict.fromkeys([*brief.constraints, *stated(said)]))
     policy = policy_of(settings, constraints)
     excluded = policy.model_copy(update={"allow": ()})
-    links = [url for url in urls_in(said) if not excluded.refusal(url)]
+    typed = brief.revision or released_words(step, brief)
+    links = [url for url in urls_in(typed) if not excluded.refusal(url)]
     is_offline = bool(settings.docs) and not settings.uses_web
     for url in links if is_offline else links[MAX_LINKS:]:
         cause = "the web is off (--web)" if is_offline else f"over {MAX_LINKS} addresses were given"

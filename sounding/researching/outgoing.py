@@ -27,6 +27,14 @@ def objection(brief: Brief, tool: str, text: str, *, may_be_own: bool = True) ->
     return ""
 
 
+def released_words(step: Step, brief: Brief) -> str:
+    """What the user wrote. A question that a model drew from the documents is not theirs."""
+    settings = step.session.settings
+    if settings.released is None or not settings.docs:
+        return brief.own_words
+    return "\n".join([settings.released, brief.follow_up, brief.answer, *brief.feedback])
+
+
 async def cleared(step: Step, tool: str, text: str) -> str:
     """What may be sent in the place of a query or address: all of it, a part, or ""."""
     if tool == DOCS:
@@ -69,7 +77,7 @@ async def _screened(
         screen = Screen(
             library.mentions,
             known=[
-                released_by("\n".join([brief.own_words, *brief.typed])),
+                released_by("\n".join([released_words(step, brief), *brief.typed])),
                 *dict.fromkeys(text for each in web for text in (*each.grounds, each.source.uri)),
             ],
             languages=(brief.source_language, brief.language),

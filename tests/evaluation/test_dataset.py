@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -308,3 +309,24 @@ def test_leaks_of_the_excluded_source(text):
     article = Document(uri="https://journal.example/a/1", text="", **names)
     assert checks.leaked_source(text, article)
     assert not checks.leaked_source("What do engineers write on bridges today?", article)
+
+
+@pytest.mark.parametrize("command", ["run", "eval", "eval a copy"])
+def test_a_tasks_question_releases_no_private_word(
+    build, sounding, model, docs, out, tmp_path, monkeypatch, command
+):
+    with site({}) as web:
+        for name, value in web.env.items():
+            monkeypatch.setenv(name, value)
+        question = f"When was the Halvik bridge built across the Orsund strait? {web.url}/orsund"
+        model.script["dataset_questions"] = asking(question)
+        assert build("--breadth", "narrow", "--web").code == 0
+        copy = shutil.copy(out / "tasks.jsonl", tmp_path / "copy.jsonl")
+        arguments = {
+            "run": ("dataset", "run", out),
+            "eval": ("eval", out / "tasks.jsonl", "--out", tmp_path / "scored"),
+            "eval a copy": ("eval", copy, "--out", tmp_path / "scored", "--docs", docs, "--web"),
+        }
+        assert sounding(*arguments[command], "--depth", "quick").code == 0
+    assert "When was the Halvik bridge built across the strait?" in web.queries
+    assert not [r for r in web.requests if "orsund" in f"{r.path} {r.params}".lower()]

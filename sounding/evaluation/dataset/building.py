@@ -91,7 +91,7 @@ async def build(
                 else CautiousAuthor(asker, profile, material, searcher)
             )
             drafts = await _examined(Gate(author, profile, article, spans), count, is_strong, say)
-        shared = {"language": profile.language, "exclude": exclude}
+        shared = {"language": profile.language, "exclude": exclude, "released": profile.topic}
         shared |= profile.model_dump(include={"since", "until"})
         write_jsonl(out / TASKS, ({**d.row(), **shared} for d in drafts if not d.reasons))
         write_jsonl(out / "rejected.jsonl", _rejections(drafts))

@@ -45,7 +45,7 @@ class Manifest(Data):
 
     def settings(self, given: Mapping[str, Any]) -> Settings:
         """The dataset's sources, unless others are given. Blocks, and refuses a changed text."""
-        values = {**self.sources, **given}
+        values = {**self.sources, "released": self.profile.topic, **given}
         values["exclude"] = [*dict.fromkeys([*self.sources["exclude"], *values["exclude"]])]
         settings = resolved(values, RunDeps())
         if list(settings.docs) == self.sources["docs"]:
