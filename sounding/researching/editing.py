@@ -111,7 +111,7 @@ def _refusal(
     directives: Sequence[Directive],
     pool: Mapping[str, RetrievedEvidence],
 ) -> str:
-    """A required entity or a source may go only if another section still has it."""
+    """A required entity or a source may go only if another section has it, or for a new source."""
     elsewhere = " ".join(map(text_of, rest))
     entities = spec.units[before.id].entities if before.id in spec.units else ()
     kept = [
@@ -120,7 +120,9 @@ def _refusal(
         *(i for s in rest for i in s.evidence),
     ]
     sources = {pool[id_].source.id for id_ in kept}
-    lost = [pool[id_].source.title for id_ in before.evidence if pool[id_].source.id not in sources]
+    had = {pool[id_].source.id: pool[id_].source.title for id_ in before.evidence}
+    gained = {pool[id_].source.id for id_ in after.evidence} - had.keys()
+    lost = [title for id_, title in had.items() if id_ not in sources][len(gained) :]
     return refusal(before, after, [e for e in entities if e.casefold() not in elsewhere], lost)
 
 

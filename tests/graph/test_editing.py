@@ -109,6 +109,16 @@ def test_an_addition_searches_for_its_evidence(model, docs, edited):
     assert replay(result).markdown == result.markdown
 
 
+def test_a_source_may_give_way_to_a_new_one(docs, edited):
+    ferry = "The last ferry sailed in 2015."
+    write_corpus(docs, {"ferry.md": f"# Ferries\n\n{ferry}\n"})
+    result = edited(
+        directive("S1.1", "S1.1-b2", kind="add", queries=["last ferry"]),
+        lambda call: blocks("S1.1-b2", paragraph(cited(call, ferry))),
+    )
+    assert said(result, "Bridge") == [TOLLS, ferry]
+
+
 def test_a_cell_is_corrected_in_place(model, edited):
     def table(call):
         rows = [
