@@ -93,6 +93,17 @@ def test_a_password_export_is_withheld_as_text_and_as_a_table(tmp_path, name):
     assert "Bank" in text and "words" not in text and "481516" not in text
 
 
+@pytest.mark.parametrize("at", range(4))
+def test_a_secret_beside_its_label_is_withheld(tmp_path, at):
+    rows = ["Device,Router 9", "User,admin", "Password,required"]
+    rows.insert(at, "WiFi password,Tr0ub4dor&3x")
+    (tmp_path / "a.csv").write_text("\n".join(rows))
+    lines = [f"| {row.replace(',', ' | ')} |" for row in rows]
+    (tmp_path / "a.md").write_text("\n".join([lines[0], "|---|---|", *lines[1:]]))
+    for found in (*map(read_file, tmp_path.iterdir()), read_typed(tmp_path / "a.csv")):
+        assert "Tr0ub" not in repr(found) and "admin" in repr(found) and "required" in repr(found)
+
+
 def test_a_public_page_is_not_changed():
     assert "tulips" in read_bytes(b"password=tulips", "https://site.example/a.txt").text
 

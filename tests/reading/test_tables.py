@@ -161,3 +161,16 @@ def test_hidden_and_struck_cells(tmp_path, change, stated, expected, rows, left_
     [typed] = read_typed(tmp_path / "a.xlsx")
     assert (total(typed), len(typed.rows), typed.left_out) == (expected, rows, left_out)
     assert ("Owner" in typed.columns) == (change is not hide_column)
+
+
+@pytest.mark.parametrize(
+    ("last", "expected", "caption"),
+    [
+        ("Both vans,34", 34, ""),
+        ("All vans,35", 69, ""),
+        ("C,34", 68, "Kept as data, but equal to the sum of the other rows: C."),
+    ],
+)
+def test_a_small_sum_needs_a_word_to_be_a_total(table, last, expected, caption):
+    typed = table(f"Van,Litres\nA,11\nB,23\n{last}\n")
+    assert (total(typed), typed.caption) == (expected, caption)

@@ -14,7 +14,7 @@ from sounding.domain.text import IDEOGRAPHS, squeeze
 from sounding.tools.reading.fields import author_names, iso_date
 from sounding.tools.reading.grids import holds_names
 from sounding.tools.reading.limits import MAX_CHARACTERS
-from sounding.tools.reading.secrets import redact_cells
+from sounding.tools.reading.secrets import redact_cells, redact_row
 
 Kind = Literal["prose", "heading", "item", "row", "code", "meta"]
 RawLink = tuple[int, int, str]
@@ -190,6 +190,7 @@ class Draft:
         for row, locator in rows:
             cells = [squeeze(cell) for cell in row]
             if "://" not in self.uri:
+                cells = redact_row(cells)
                 cells[: len(header)] = (
                     redact_cells(k, [v])[0] for k, v in zip(header, cells, strict=False)
                 )

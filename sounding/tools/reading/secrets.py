@@ -88,6 +88,24 @@ def redact_cells(name: str, cells: Sequence[str]) -> Sequence[str]:
     return [WITHHELD if is_secret(cell) else cell for cell in cells] if is_secret else cells
 
 
+def redact_beside(labels: Sequence[str], cells: Sequence[str]) -> Sequence[str]:
+    """A column's cells, each withheld if the cell to its left names it as a secret, as in a form.
+
+    A column may be named there too, as may a subject. So only what no word looks like is withheld.
+    """
+    text = "\n".join(labels).lower()
+    if not any(stem in text for stem in _list_stems()):
+        return cells
+    return [
+        WITHHELD if _is_code(cell) and (test := _test_for_column(label)) and test(cell) else cell
+        for label, cell in zip(labels, cells, strict=True)
+    ]
+
+
+def redact_row(cells: Sequence[str]) -> list[str]:
+    return [*cells[:1], *redact_beside(cells[:-1], cells[1:])]
+
+
 @lru_cache(maxsize=1024)
 def _test_for_column(name: str) -> Callable[[str], bool] | None:
     name = re.sub(r"[\W\d]*(?:\(.*\))?$", "", name[:_LONGEST_NAME].lower())
@@ -185,6 +203,11 @@ def _is_filled(value: str) -> bool:
 
 def _is_mixed(value: str) -> bool:
     return len(value) > 5 and bool(re.search(r"\d", value) and re.search(r"[^\W\d]", value))
+
+
+def _is_code(value: str) -> bool:
+    is_odd = _is_mixed(value) or re.search(r"^\d{6,}$|\w[!#$%&*+?@^]|[a-z][A-Z]", value)
+    return " " not in value and bool(is_odd) and not _PLACEHOLDER.fullmatch(value)
 
 
 def _is_key(value: str) -> bool:

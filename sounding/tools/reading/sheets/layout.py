@@ -11,6 +11,7 @@ from sounding.tools.reading.grids import (
     label_columns,
 )
 from sounding.tools.reading.limits import MAX_SHEET_CHARACTERS
+from sounding.tools.reading.secrets import redact_row
 
 Row = tuple[int, list[str]]
 """A row's number in the file, and its cells."""
@@ -144,7 +145,7 @@ def _drop_empty_columns(rows: list[Row]) -> list[Row]:
 def _write_table(draft: Draft, rows: list[Row], prefix: str) -> None:
     start = _find_start([cells for _, cells in rows])
     for number, cells in rows[:start]:
-        draft.add(" | ".join(filter(None, cells)), "prose", f"{prefix}row {number}")
+        draft.add(" | ".join(redact_row([*filter(None, cells)])), "prose", f"{prefix}row {number}")
     rows = _drop_empty_columns(rows[start:])
     names, depth = label_columns([cells for _, cells in rows])
     if depth:

@@ -4,7 +4,7 @@ import csv
 import pickle
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, compress, islice, repeat, zip_longest
+from itertools import chain, compress, islice, pairwise, repeat, starmap, zip_longest
 from tempfile import NamedTemporaryFile, TemporaryFile
 from typing import IO, Literal
 
@@ -13,7 +13,7 @@ import numpy as np
 from sounding.domain.documents import Column, Table
 from sounding.domain.errors import UnreadableError
 from sounding.tools.reading.limits import MAX_TABLE_CELLS
-from sounding.tools.reading.secrets import redact, redact_cells
+from sounding.tools.reading.secrets import redact, redact_beside, redact_cells, redact_row
 from sounding.tools.reading.sheets.columns import ColumnScan, read_numbers
 from sounding.tools.reading.sheets.layout import Row
 from sounding.tools.reading.sheets.sheet import Sheet, Struck
@@ -46,9 +46,9 @@ class _Reader:
 
     def __init__(self, sheet: Sheet, uri: str, spool: IO[bytes]) -> None:
         self._sheet, self._uri, self._spool = sheet, uri, spool
-        self._header = sheet.header[1] if sheet.header else []
+        self._header = redact_row(sheet.header[1]) if sheet.header else []
         self._scans: list[ColumnScan] = []
-        self._notes = [cell for _, cells in sheet.preamble for cell in cells if cell]
+        self._notes = [cell for _, cells in sheet.preamble for cell in redact_row(cells) if cell]
         self._left_out: list[str] = []
         self._count = self._chunk_count = 0
         self._hidden: list[int] = []
@@ -73,6 +73,7 @@ class _Reader:
                 chain(self._header, repeat("")), zip_longest(*cells, fillvalue=""), strict=False
             )
             columns = [redact_cells(name, column) for name, column in named]
+            columns[1:] = starmap(redact_beside, pairwise(columns))
             for scan, column in zip(self._scans, columns, strict=False):
                 scan.add(numbers, column)
             wide += [number for number, row in chunk if len(row) > len(self._header)]
@@ -227,9 +228,11 @@ class _Reader:
         }
         self._left_out += [name for name, is_there in unseen.items() if is_there]
         self._left_out += _name_some(labels[row] or "Σ" for row in sorted(totals) if shown[row])
-        if doubtful := {row for row in doubtful - totals if shown[row]}:
-            named_rows = ", ".join(_name_some(labels[row] for row in sorted(doubtful)))
-            self._notes.insert(0, f"Kept as data, since they are no sum of rows: {named_rows}.")
+        kept_rows = [labels[row] for row in sorted(doubtful - totals) if shown[row]]
+        if names := ", ".join(_name_some(filter(TOTAL.search, kept_rows))):
+            self._notes.insert(0, f"Kept as data, since they are no sum of rows: {names}.")
+        if names := ", ".join(_name_some(n for n in kept_rows if n and not TOTAL.search(n))):
+            self._notes.insert(0, f"Kept as data, but equal to the sum of the other rows: {names}.")
         kept = shown.copy()
         kept[list(totals)] = False
         return kept, shown

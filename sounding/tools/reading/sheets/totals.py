@@ -15,6 +15,12 @@ TOTAL = re.compile(
     re.IGNORECASE,
 )
 _BARE = re.compile(rf"(?:grand |zwischen)?(?:{TOTAL.pattern}):?", re.IGNORECASE)
+_WHOLE = re.compile(
+    r"\b(?:all|both|combined|whole|entire|consolidated|alle|beide|tous|toutes|ensemble|tod[oa]s)\b"
+    r"|全部|全体|所有",
+    re.IGNORECASE,
+)
+"""Too common to mark a total, but enough to rule out chance where a row is the exact sum."""
 _EARLIER_TOTALS = 50
 _ROUNDING = 0.002
 
@@ -22,7 +28,7 @@ Values = NDArray[np.float64]
 
 
 def find_totals(values: Values, labels: Mapping[int, str]) -> tuple[set[int], set[int]]:
-    """The rows that are totals, and those that are labelled as totals but do not add up.
+    """The rows that are totals, and those in doubt: with only the label, or only the sum.
 
     `values` has a row per row and a column per amount. `labels` holds the rows to test: those
     with a word for total, those without a label, and the first and the last.
@@ -31,7 +37,7 @@ def find_totals(values: Values, labels: Mapping[int, str]) -> tuple[set[int], se
     named = [row for row in sorted(labels) if TOTAL.search(labels[row])]
     bare = [row for row in named if _BARE.fullmatch(labels[row])]
     rest = np.nansum(values, axis=0) - np.nansum(values[named], axis=0)
-    totals = set()
+    totals, possible = set(), set()
     if len(named) <= last and _adds_up(np.nansum(values[bare], axis=0), [rest]):
         totals.update(bare)
     following = dict(zip(named, [*named[1:], last + 1], strict=False))
@@ -48,6 +54,9 @@ def find_totals(values: Values, labels: Mapping[int, str]) -> tuple[set[int], se
         elif labels[row] or row == 0:
             others = rest - np.nan_to_num(values[row])
             is_total = last > 2 and _adds_up_exactly(values[row], [others])
+            if last > 1 and not is_total and _is_exact_sum(values[row], others):
+                is_total = bool(_WHOLE.search(labels[row]))
+                possible.add(row)
         else:
             sums = [running - before for start, before in sections if row - start > 1]
             is_total = _adds_up_exactly(values[row], sums)
@@ -56,7 +65,7 @@ def find_totals(values: Values, labels: Mapping[int, str]) -> tuple[set[int], se
             starts.append((row + 1, running))
         else:
             running = running + np.nan_to_num(values[row])
-    return totals, set(named) - totals
+    return totals, (set(named) | possible) - totals
 
 
 def counts_rows(values: Values, totals: set[int], rows: list[int]) -> bool:
@@ -80,6 +89,11 @@ def _adds_up_exactly(row: Values, sums: list[Values]) -> bool:
     is_telling = len(amounts) == 1 and len(f"{amounts[0]:.15g}".replace(".", "").strip("0")) > 2
     least = 1 if is_telling else max(2, len(amounts) // 2)
     return _count_matches(row, sums, size * 1e-9) >= least
+
+
+def _is_exact_sum(row: Values, others: Values) -> bool:
+    amounts = int(np.count_nonzero(np.nan_to_num(row)))
+    return _count_matches(row, [others], np.abs(row) * 1e-9) >= max(1, amounts // 2)
 
 
 def _count_matches(row: Values, sums: list[Values], tolerance: Values) -> int:
