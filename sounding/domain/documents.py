@@ -127,6 +127,8 @@ class Table(Data):
     """Rows of totals, and words in columns of numbers."""
     path: str = ""
     """A temporary CSV file of its typed rows. A last column marks the totals."""
+    folder: str = ""
+    """What tells its file from others of the same name, such as "2024"."""
 
     def including_totals(self) -> "Table":
         """The same with every row, as a financial statement needs."""
@@ -137,4 +139,5 @@ class Table(Data):
     def label(self) -> str:
         """The file's name, and the sheet's if it has one of its own."""
         file = PurePath(self.uri)
-        return file.name if self.name == file.stem else f"{file.name}, {self.name}"
+        name = PurePath(self.folder, file.name).as_posix()
+        return name if self.name == file.stem else f"{name}, {self.name}"

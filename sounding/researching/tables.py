@@ -9,7 +9,7 @@ from sounding.domain.errors import CallError, UnreadableError
 from sounding.prompts.markup import tag
 from sounding.runtime.step import Step
 from sounding.storage.record import CallUsage
-from sounding.tools.calculation.catalog import name_tables, select_files
+from sounding.tools.calculation.catalog import name_tables, select_files, tell_apart
 from sounding.tools.calculation.query import ORIGIN
 
 _MOST_NAMED = 100
@@ -58,7 +58,7 @@ class OpenTables:
         for name, table in self.tables.items():
             try:
                 sheets = {each.name: each for each in await library.tables(table.uri)}
-                sheet = sheets[table.name]
+                sheet = sheets[table.name].model_copy(update={"folder": table.folder})
                 current[name] = sheet.including_totals() if table.with_totals else sheet
             except (UnreadableError, KeyError):
                 raise CallError(f"{table.label} can no longer be read.") from None
@@ -80,6 +80,7 @@ async def open_tables(step: Step, goals: Sequence[str], found: Collection[str]) 
                 tables += await library.tables(uri)
             except UnreadableError as error:
                 problems[uri] = error.cause
+        tables = tell_apart(tables)
         chosen = select_files(tables, " ".join(goals), found)
         shown = [table for table in tables if table.uri in chosen]
         return {

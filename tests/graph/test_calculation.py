@@ -115,6 +115,21 @@ def test_two_workbooks_with_one_sheet_name_are_both_read(calculating, docs):
     ]
 
 
+def test_files_of_one_name_are_told_apart_by_their_folders(calculating, docs):
+    for year, count in ((2023, 310), (2024, 402)):
+        (docs / f"{year}/east").mkdir(parents=True)
+        (docs / f"{year}/east/counts.csv").write_text(f"bridge,crossings\nHalvik,{count}\n")
+    sql = 'SELECT sum(crossings) AS "Crossings" FROM counts_2024_east'
+    program = {"calculations": [{"title": "Crossings", "inputs": [], "sql": sql}]}
+    calculating.script["calculator"] = lambda call: program
+    calculating.script["researcher"] = lambda call: prose(
+        line("There were 402 crossings.", label(call, "| 402 |"))
+    )
+    result = run(docs)
+    assert "2023/east/counts.csv" in calculating.of("calculator")[0].user
+    assert "2024/east/counts.csv: 1 rows read" in result.report.evidence[0].quote
+
+
 def test_all_monthly_files_are_read_and_no_other_is_shown_or_stored(calculating, docs):
     for month in range(1, 25):
         (docs / f"counts_{month}.csv").write_text(f"year,crossings\n2023,{month * 10}\n")

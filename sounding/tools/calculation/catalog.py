@@ -2,13 +2,29 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
+from itertools import takewhile
 from pathlib import PurePath
 
 from sounding.domain.documents import Table
 from sounding.tools.terms import content_terms
 
+_MOST_FOLDERS = 3
 _KEYWORDS = {"all", "check", "default", "end", "group", "order", "summarize", "table", "union"}
 """Words that SQL reserves and a file may be called."""
+
+
+def tell_apart(tables: Sequence[Table]) -> list[Table]:
+    """Files of one name get the folders in which their paths differ."""
+    folders: dict[str, set[PurePath]] = {}
+    for path in (PurePath(table.uri) for table in tables):
+        folders.setdefault(path.name, set()).add(path.parent)
+
+    def find_folder(path: PurePath) -> str:
+        levels = zip(*(each.parts for each in folders[path.name]), strict=False)
+        shared = [*takewhile(lambda names: len(set(names)) == 1, levels)]
+        return "/".join(path.parent.parts[len(shared) :][-_MOST_FOLDERS:])
+
+    return [t.model_copy(update={"folder": find_folder(PurePath(t.uri))}) for t in tables]
 
 
 def select_files(tables: Sequence[Table], goals: str, found: Collection[str]) -> list[str]:
@@ -35,10 +51,8 @@ def name_tables(tables: Iterable[Table]) -> tuple[dict[str, Table], dict[str, tu
     groups: dict[frozenset[str], list[str]] = {}
     for table in tables:
         path = PurePath(table.uri)
-        name = _identifier(path.stem if table.name == path.stem else f"{path.stem} {table.name}")
-        if name in named:
-            name = _identifier(f"{path.parent.name} {name}")
-        name = _unused(name, named)
+        sheet = "" if table.name == path.stem else table.name
+        name = _unused(_identifier(f"{path.stem} {table.folder} {sheet}"), named)
         named[name] = table
         groups.setdefault(_header(table), []).append(name)
     unions: dict[str, tuple[str, ...]] = {}
