@@ -70,6 +70,12 @@ def test_private_words_are_taken_out_and_ordinary_ones_stay(notes):
         assert screen.query(query).model_dump() == {"sent": query, "held": ()}
 
 
+@pytest.mark.parametrize("word", ["ORourke", "Muller", "Mueller", "AB77/9"])
+def test_a_private_word_stays_however_it_is_spelled(tmp_path, word):
+    notes = write_corpus(tmp_path / "n", {"a.md": "We ask O'Rourke and Müller to sign AB-77/9."})
+    assert screen_of(notes).query(f"{word} contract Blue law").sent == "contract Blue law"
+
+
 def test_what_is_released_or_public_leaves(notes):
     query = "Norvane 华信 takeover $44.2 million"
     assert screen_of(notes, "Is NORVANE like 华信?", "It cost $44.2m.").query(query).sent == query

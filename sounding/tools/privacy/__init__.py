@@ -19,6 +19,7 @@ _YEAR = re.compile(r"19\d\d|20[0-4]\d")
 _COPIED, _COPIED_UNSPACED = 5, 9
 """A run of this many terms is quoted from a document. A term of Chinese adds one character."""
 _SHORTEST_PART = 4
+_PARTS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _JOINED = rf"[^\s{UNSPACED}，。；、]*"
 _FORBIDS = re.compile(
     r"(?i)\b(?:do(?: not|n['’]?t)|never|must(?: not|n['’]t)|should(?: not|n['’]t)|without)"
@@ -94,7 +95,25 @@ class Screen:
         return merged
 
     def _private_words(self, text: str) -> list[Word]:
-        return [word for word in words(text) if self._is_private(word) or self._joins(word)]
+        tests = (self._is_private, self._joins, self._is_respelled)
+        return [word for word in words(text) if any(test(word) for test in tests)]
+
+    def _is_respelled(self, word: Word) -> bool:
+        """Whether it is a private word without its umlaut, or without the signs between parts."""
+        if word.is_unspaced or self._is_known(word.text):
+            return False
+        plain = re.sub(r"(?i)(?<=[aou])e", "", word.text)
+        if plain != word.text and not plain.islower():
+            umlauts = re.sub(r"(?i)(?<=[aou])e", "\u0308", word.text)
+            spelled = unicodedata.normalize("NFC", umlauts).casefold()
+            if any(spelled in each.casefold() for each in self._texts(plain)):
+                return self._is_private(word._replace(text=plain))
+        parts = _PARTS.findall(word.text)
+        if len(parts) < 2 or self._is_known(" ".join(parts)):
+            return False
+        apart = re.compile(r"(?i)(?<!\w)" + r"\W".join(parts) + r"(?!\w)")
+        texts = self._texts(" ".join(parts))
+        return any(map(apart.search, texts)) and not is_common(word.text, self.languages)
 
     def _is_private(self, word: Word) -> bool:
         text = word.text
@@ -110,7 +129,7 @@ class Screen:
         if word.is_unspaced:
             return word.form == "name" or all(use.form == "name" for use in uses)
         plain = sum(use.form == "plain" for use in uses)
-        forms = Counter(use.form for use in uses if use.text.casefold() == text.casefold())
+        forms = Counter(use.form for use in uses if _bare(use.text) == _bare(text))
         if not content_terms(text):  # Will, May
             return word.form != "plain" and forms["name"] >= max(plain, 1)
         return bool(forms) and forms["name"] >= plain
@@ -172,6 +191,12 @@ def _uses(word: Word, text: str) -> Iterator[Word]:
         yield from (each for each in words(text) if terms(each.text) == stem)
     elif spans := [found.span() for found in re.finditer(re.escape(word.text), text)]:
         yield from (each for each in words(text) if _overlaps((each.start, each.end), spans))
+
+
+def _bare(word: str) -> str:
+    """Without case and accents."""
+    letters = unicodedata.normalize("NFKD", word).casefold()
+    return "".join(each for each in letters if not unicodedata.combining(each))
 
 
 def _overlaps(span: tuple[int, int], others: Sequence[tuple[int, int]]) -> bool:
