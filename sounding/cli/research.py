@@ -96,7 +96,8 @@ def add_spending(parser: argparse.ArgumentParser) -> None:
 def add_delivery(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--out", metavar="DIR", help="where the files go; default: in Sounding's home")
-    add("--format", metavar="LIST", type=_commas, default=[], help="md,html,pdf,docx,bib,csl")
+    formats = "md,html,pdf,docx,bib,csl"
+    add("--format", metavar="LIST", type=_commas, action="extend", default=[], help=formats)
     add("--template", metavar="FILE", default="", help="a Word template for report.docx")
     add("--citation-style", metavar="STYLE", default="", help="for PDF and DOCX: apa, a .csl file…")
     add("--appendix", action="store_true", help="print the calculations in PDF and DOCX")

@@ -28,6 +28,10 @@ from sounding.runtime.session import RunDeps
 from sounding.tools.index import Index
 
 _SCORED_AT_ONCE = 8
+_WRITES = (
+    *("summary.md", "summary.json", "scores.jsonl", "runs", "ablations"),
+    *("raw_data", "report", "agent_responses"),
+)
 _UNLIMITED = 10**15
 
 
@@ -75,7 +79,7 @@ async def evaluate(experiment: Experiment, say: Say = lambda _: None) -> Summary
     index = Index([Path(path) for path in settings.docs]) if settings.docs else None
     if index:
         await asyncio.to_thread(index.update)
-    async with occupied(out) as record:
+    async with occupied(out, _WRITES) as record:
         judged = usage_of(call.spent for call in (await record.open()).values())
         allowance.charge(judged)
         await run_jobs(jobs, out, pace, allowance, say)

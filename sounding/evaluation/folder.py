@@ -1,6 +1,7 @@
 """The folder of an experiment or a dataset: its files, and the record of calls made for it."""
 
 import json
+import os
 import sqlite3
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager, closing, contextmanager
@@ -24,8 +25,18 @@ class _Store(ThreadedStore, SqliteStore):
 
 
 @asynccontextmanager
-async def occupied(folder: Path) -> AsyncIterator[Record]:
-    """Keep other processes out of the folder, and open its record of calls."""
+async def occupied(folder: Path, writes: Iterable[str] = ()) -> AsyncIterator[Record]:
+    """Keep other processes out of the folder, and open its record of calls.
+
+    Until a folder has that record, whatever it holds is the user's, and none of it is written over.
+    """
+    file = folder / "calls.sqlite"
+    for path in () if os.path.lexists(file) else (folder / name for name in writes):
+        if os.path.lexists(path):
+            raise InputError(
+                f"{path} will not be replaced: Sounding did not write it. "
+                "Move it, or choose another --out."
+            )
     lock = FileLock(folder / ".lock", timeout=0.2)
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -34,7 +45,6 @@ async def occupied(folder: Path) -> AsyncIterator[Record]:
         raise InputError(f"{folder} is in use by another process.") from None
     except OSError as error:
         raise InputError(f"Cannot write to {folder}: {error.strerror or error}.") from None
-    file = folder / "calls.sqlite"
     try:
         with closing(sqlite3.connect(file, check_same_thread=False, isolation_level=None)) as db:
             store = _Store(db)

@@ -330,3 +330,16 @@ def test_a_tasks_question_releases_no_private_word(
         assert sounding(*arguments[command], "--depth", "quick").code == 0
     assert "When was the Halvik bridge built across the strait?" in web.queries
     assert not [r for r in web.requests if "orsund" in f"{r.path} {r.params}".lower()]
+
+
+def test_no_file_of_the_users_is_replaced(build, evaluate, model, out):
+    out.mkdir()
+    row = {"id": 1, "prompt": "What did the bridge cost?"}
+    for name, command in (("tasks.jsonl", build), ("summary.md", lambda: evaluate([row]))):
+        (out / name).write_text("mine")
+        assert (command().code, (out / name).read_text(), model.calls) == (2, "mine", [])
+        (out / name).unlink()
+    assert [build("--breadth", "narrow").code for _ in range(2)] == [0, 0]
+    (out / "tasks.jsonl").write_text(edited := (out / "tasks.jsonl").read_text() + "\n")
+    assert "has been edited" in build("--breadth", "narrow").err
+    assert (out / "tasks.jsonl").read_text() == edited

@@ -17,7 +17,7 @@ from sounding.evaluation.dataset.author import Author
 from sounding.evaluation.dataset.cautious import CautiousAuthor
 from sounding.evaluation.dataset.gate import Gate, Writing, without_repeats
 from sounding.evaluation.dataset.items import Draft, Profile
-from sounding.evaluation.dataset.manifest import MANIFEST, SOURCES, TASKS, Manifest
+from sounding.evaluation.dataset.manifest import MANIFEST, SOURCES, TASKS, Manifest, hash_tasks
 from sounding.evaluation.dataset.material import (
     Material,
     frozen,
@@ -36,6 +36,10 @@ from sounding.tools.library import Library
 from sounding.tools.privacy import Screen
 
 MAX_TASKS = 50
+_WRITES = (
+    *(MANIFEST, TASKS, "rejected.jsonl", "runs", "trajectories"),
+    *("chats.jsonl", "filtered.jsonl", "attempts.jsonl"),
+)
 
 
 async def build(
@@ -54,7 +58,7 @@ async def build(
     hashes, problems = await asyncio.to_thread(frozen, settings.docs)
     for problem in problems:
         say(f"Left out {problem.subject}: {problem.cause}")
-    async with occupied(out) as record:
+    async with occupied(out, _WRITES) as record:
         asker = await Asker.open(record, settings)
         article = await read_article(article_at, asker, today) if article_at else None
         manifest = Manifest(
@@ -100,7 +104,8 @@ async def build(
             [article] if article else [index.document(u) for u in hashes if index and u in used]
         )
         licences = {each.uri: licence or licence_of(each) for each in drawn_on}
-        save(out / MANIFEST, manifest.model_copy(update={"licences": licences}))
+        written = {"licences": licences, "tasks_sha256": hash_tasks(out)}
+        save(out / MANIFEST, manifest.model_copy(update=written))
     return drafts
 
 

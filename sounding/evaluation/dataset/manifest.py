@@ -1,6 +1,7 @@
 """dataset.json: what a dataset was built from, and where runs on its tasks may search."""
 
 from collections.abc import Mapping, Sequence
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -30,14 +31,21 @@ class Manifest(Data):
     licences: dict[str, str] = {}  # noqa: RUF012 - pydantic copies defaults
     """Of the article, or else of the documents that the tasks were drawn from."""
     labelled_by: str
+    tasks_sha256: str = ""
+    """The hash of the task file as it was built."""
 
     def require_same(self, folder: Path) -> None:
         """A folder holds one dataset."""
         if not (folder / MANIFEST).exists():
             return
         before = load(Manifest, folder / MANIFEST)
+        if before.tasks_sha256 and hash_tasks(folder) not in ("", before.tasks_sha256):
+            raise InputError(
+                f"{folder / TASKS} has been edited, and will not be replaced. "
+                "Move it, or choose another --out."
+            )
         for name, value in self:
-            is_fixed = name in before.model_fields_set and name != "licences"
+            is_fixed = name in before.model_fields_set and name not in ("licences", "tasks_sha256")
             if is_fixed and getattr(before, name) != value:
                 raise InputError(
                     f"{folder} holds a dataset whose `{name}` differs. Choose another folder."
@@ -55,6 +63,11 @@ class Manifest(Data):
                     f"The sources have changed since the tasks were set: {changed[0][0]}"
                 )
         return settings
+
+
+def hash_tasks(folder: Path) -> str:
+    file = folder / TASKS
+    return sha256(file.read_bytes()).hexdigest() if file.is_file() else ""
 
 
 def manifest_beside(file: Path, tasks: Sequence[Task]) -> Manifest | None:
