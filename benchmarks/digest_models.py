@@ -34,7 +34,7 @@ from sounding.models.request import Request
 from sounding.models.schema import Reply
 from sounding.researching.passages import interleave, searchable
 from sounding.researching.queries import candidates
-from sounding.researching.retrieval import best
+from sounding.researching.retrieval import RERANKED, best
 from sounding.strategies.extractive.question import check_translation, split_question
 from sounding.tools import reranking
 from sounding.tools.index import Index
@@ -49,7 +49,7 @@ _EMBEDDING = HubModel(
     size="480 MB",
 )
 _EVERY = 15
-_HITS, _PER_QUERY, _RERANKED = 15, 4, 20
+_HITS, _PER_QUERY = 15, 4
 
 
 class Translation(Reply):
@@ -133,7 +133,7 @@ def find_passages(question: Row, index: Index) -> dict[str, list[str]]:
     words = Bm25([searchable(each) for each in every])
     rank, plain, ranked = reranking.load_ranker(reranking.ENGLISH), [], []
     for query in queries:
-        offered = best(every, words.scores(query), _RERANKED)
+        offered = best(every, words.scores(query), RERANKED)
         scores = rank(query, [searchable(each) for each in offered])
         plain.append(offered[:_PER_QUERY])
         ranked.append([offered[at] for at in np.argsort(scores)[::-1][:_PER_QUERY]])

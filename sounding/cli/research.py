@@ -62,6 +62,7 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     add("--until", metavar="DATE", help="use nothing published after this date")
     add("--mcp", metavar="FILE", dest="mcp_file", help="a JSON file of MCP servers to search")
     add("--dense", action="store_true", default=None, help="fuse dense retrieval with BM25")
+    add("--rerank", action="store_true", default=None, help="rerank passages with a local model")
     add = parser.add_argument_group("effort").add_argument
     add("--depth", choices=("quick", "standard", "deep"), help="default: standard")
     add("--limit", metavar="NAME=N", action="append", type=_pair, help="override one ceiling")

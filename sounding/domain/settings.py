@@ -154,6 +154,10 @@ class Settings(Data):
         description="With `docs`: the words that may be searched for, in place of the question's.",
     )
     dense: bool = Field(default=False, description="Fuse dense retrieval with BM25 for `docs`.")
+    rerank: bool = Field(
+        default=False,
+        description="A local ranker picks the passages that a Researcher starts from.",
+    )
     mcp_file: str | None = Field(default=None, description="A JSON file of MCP servers to search.")
 
     @classmethod

@@ -62,7 +62,8 @@ async def recall(state: ResearcherState, step: Step) -> Update:
         return {**update, "evidence": []}
     pool = await step.pool()
     queries = [*unit.questions, *unit.leads, *(f"{name} {unit.title}" for name in unit.entities)]
-    evidence = await retrieve(step, pool, [*queries, unit.scope], _PER_QUERY)
+    rerank = step.session.settings.rerank
+    evidence = await retrieve(step, pool, [*queries, unit.scope], _PER_QUERY, rerank=rerank)
     evidence = (evidence or spread(pool.values()))[:_RECALLED]  # no match: another language
     step.found(evidence)
     rounds = max(step.limits.researcher_rounds, 1)

@@ -8,9 +8,13 @@ from sounding.domain.events import RetrievedEvidence
 from sounding.researching.passages import distinct, interleave, searchable
 from sounding.researching.queries import candidates
 from sounding.runtime.step import Step
+from sounding.tools import reranking
+from sounding.tools.language import by_script, language_of
 from sounding.tools.passages import passages
 from sounding.tools.ranking import Bm25
 
+RERANKED = 20
+"""How many of a query's best passages the ranker reads."""
 _CUT_OFF = 0.5
 """The least share of a query's best score at which a passage is taken."""
 _SELECTED = 1.5
@@ -43,7 +47,12 @@ def by_source(evidence: Iterable[RetrievedEvidence]) -> dict[str, RetrievedEvide
 
 
 async def retrieve(
-    step: Step, pool: Mapping[str, RetrievedEvidence], queries: Sequence[str], per_query: int
+    step: Step,
+    pool: Mapping[str, RetrievedEvidence],
+    queries: Sequence[str],
+    per_query: int,
+    *,
+    rerank: bool = False,
 ) -> list[RetrievedEvidence]:
     """The best passages for each query in turn, from the whole of every source in the pool."""
     sources = by_source(pool.values()).values()
@@ -57,15 +66,35 @@ async def retrieve(
     key = ("index", tuple((id_, each.selected) for id_, each in pool.items()))
     every, index = await step.session.shared(key, build)
 
-    def choose() -> list[RetrievedEvidence]:
+    def choose() -> list[list[RetrievedEvidence]]:
         scores = [index.scores(query) for query in queries]
         weights = _source_weights(every, scores)
         weighted = (
             [s * weights[f.source.id] for f, s in zip(every, each, strict=True)] for each in scores
         )
-        return interleave(best(every, each, per_query) for each in weighted)
+        return [best(every, each, RERANKED if rerank else per_query) for each in weighted]
 
-    return await asyncio.to_thread(choose)
+    offered = await asyncio.to_thread(choose)
+    if rerank:
+        offered = [await _rerank(step, *pair) for pair in zip(queries, offered, strict=True)]
+    return interleave(each[:per_query] for each in offered)
+
+
+async def _rerank(
+    step: Step, query: str, offered: Sequence[RetrievedEvidence]
+) -> list[RetrievedEvidence]:
+    """A recorded call, so that a replay needs no model."""
+    texts = [searchable(each) for each in offered]
+
+    def score() -> list[float]:
+        is_english = language_of(" ".join(texts)) == "en" and not by_script(query)
+        model = reranking.ENGLISH if is_english else reranking.MULTILINGUAL
+        return reranking.load_ranker(model)(query, texts)
+
+    if len(offered) < 2:
+        return list(offered)
+    scores = await step.tool("rank", [query, *texts], lambda _: asyncio.to_thread(score))
+    return [offered[at] for at in sorted(range(len(offered)), key=lambda at: -scores[at])]
 
 
 def _source_weights(
