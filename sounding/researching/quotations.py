@@ -12,7 +12,7 @@ from sounding.domain.mending import points_back
 from sounding.domain.report import Sentence
 from sounding.domain.text import count_words, sentence_spans, squeeze, trimmed
 from sounding.runtime.step import Step
-from sounding.tools.terms import content_terms
+from sounding.tools.terms import content_terms, distinct_terms
 
 _LONGEST = 70
 _SHORTEST = 4
@@ -89,6 +89,27 @@ async def split_sentences(step: Step, found: RetrievedEvidence) -> list[Retrieve
         parts = sentence_spans(document.text[start:end]) if is_prose else [(0, end - start)]
         spans += [(start + first, start + last) for first, last in parts if first < last]
     return [narrowed(found, document, start, end) for start, end in spans] or [found]
+
+
+async def closest_private(
+    step: Step, claim: Sentence, cited: Sequence[RetrievedEvidence]
+) -> list[RetrievedEvidence]:
+    """The evidence with each private passage cut to the sentences that hold the claim's terms.
+
+    For when the judge named none: what is cited goes into the exports.
+    """
+    spans = []
+    for found in cited:
+        parts = await split_sentences(step, found) if found.source.kind != "web" else []
+        wanted, chosen = set(distinct_terms(claim.text)), []
+        while len(parts) > 1:
+            best = max(parts, key=lambda part: len(wanted & distinct_terms(part.evidence.quote)))
+            if not (held := wanted & distinct_terms(best.evidence.quote)):
+                break
+            chosen.append(best)
+            wanted.difference_update(held)
+        spans += [part for part in parts if part in chosen] or [found]
+    return spans if spans != list(cited) else []
 
 
 async def join_spans(step: Step, spans: Sequence[RetrievedEvidence]) -> list[RetrievedEvidence]:

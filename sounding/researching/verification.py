@@ -11,6 +11,7 @@ from sounding.domain.report import Block, Section, Sentence
 from sounding.researching.checks import Checks
 from sounding.researching.judging import Item, Judge, Ruling
 from sounding.researching.quotations import (
+    closest_private,
     join_spans,
     quotation_for,
     quote,
@@ -225,6 +226,9 @@ class _Verification:
                 sentence = sentence.model_copy(update={"kind": "illustration"})
         if not sentence.is_claim:
             return sentence.model_copy(update={**update, "evidence": (), "premises": ()})
+        if ruling and not (ruling.spans or ruling.premises):
+            spans = await closest_private(self.step, sentence, self.checks.passages(sentence))
+            ruling = Ruling(ruling.judgement, spans, list(sentence.premises) if spans else [])
         if ruling and (ruling.spans or ruling.premises):
             sentence = await self._narrow(sentence, ruling)
         premises = self.checks.premises(sentence)

@@ -7,7 +7,7 @@ import pytest
 from tests.corpus import CARRIED, LOAN, LORRIES, TOLLS, assert_sound, write_corpus
 from tests.graph.models import directive, orders, rejecting
 from tests.runs import cited, events, replay, run, said, texts, write_units
-from tests.scripted import block, line, outline, paragraph
+from tests.scripted import block, judgement, line, outline, paragraph
 
 SHARE = "Of the traffic, 14% is lorries."
 
@@ -16,6 +16,12 @@ SHARE = "Of the traffic, 14% is lorries."
 def edited(model, docs):
     """A sound report whose unit "Bridge" has two paragraphs, from two sources, before the edit."""
     write_units(model, Bridge=lambda call: [paragraph(cited(call, t)) for t in (TOLLS, LORRIES)])
+    model.script["verifier"] = lambda call: {  # whole passages, so that the editor sees them
+        "claims": {
+            claim["label"]: judgement("supported", *claim.get("cites", "").split())
+            for claim, _ in call.elements("claim")
+        }
+    }
 
     def edited(order, patches=lambda call: {}):
         model.script["global_editor"] = lambda call: orders(order)

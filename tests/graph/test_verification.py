@@ -211,3 +211,9 @@ def test_with_no_judge_nothing_is_published_as_supported(model, publish):
         lambda call: [paragraph(cited(call, "Lorries are 14% of traffic.", LORRIES))], "partial"
     )
     assert {claim.verdict for _, claim in result.report.claims()} == {"quoted"}
+
+
+def test_a_private_passage_is_cut_to_the_claim_if_the_judge_names_no_sentence(model, docs):
+    write_units(model, Money=lambda call: [paragraph(cited(call, TOLLS))])
+    result = run(docs)
+    assert {tuple(quotes(result, claim)) for _, claim in result.report.claims()} == {(TOLLS,)}
