@@ -4,10 +4,13 @@ import json
 import os
 import subprocess
 import sys
+import tomllib
 import venv
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from tests.corpus import QUESTION
 
@@ -29,6 +32,17 @@ def run(*command, **options):
     done = subprocess.run(list(map(str, command)), capture_output=True, encoding="utf-8", **options)
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def test_every_dependency_is_pinned_once_within_its_range():
+    lines = (ROOT / "constraints.txt").read_text("utf-8").splitlines()
+    pins = [Requirement(line) for line in lines if line and not line.startswith("#")]
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    for group in (project["dependencies"], *project["optional-dependencies"].values()):
+        for needed in (Requirement(each) for each in group if not each.startswith("sounding[")):
+            name = canonicalize_name(needed.name)
+            [[pin]] = [each.specifier for each in pins if canonicalize_name(each.name) == name]
+            assert pin.version in needed.specifier, name
 
 
 @pytest.mark.slow
