@@ -174,3 +174,18 @@ def test_hidden_and_struck_cells(tmp_path, change, stated, expected, rows, left_
 def test_a_small_sum_needs_a_word_to_be_a_total(table, last, expected, caption):
     typed = table(f"Van,Litres\nA,11\nB,23\n{last}\n")
     assert (total(typed), typed.caption) == (expected, caption)
+
+
+@pytest.mark.parametrize("is_beside", [True, False])
+def test_a_long_table_is_told_from_its_summary(tmp_path, is_beside):
+    rows = ["Order,Region,Sales", *(f"A{n},{'NS'[n % 2]},7" for n in range(3000))]
+    summary = ["Area,Orders,Sum", "N,1500,10500", "S,1500,10500", "Total,3000,21000"]
+    if is_beside:
+        rows[:4] = (f"{row},,{more}" for row, more in zip(rows, summary, strict=False))
+    else:
+        rows += ["", *summary]
+    (tmp_path / "a.csv").write_text("\n".join(rows))
+    assert [(len(t.rows), total(t)) for t in read_typed(tmp_path / "a.csv")] == [
+        (3000, 21000),
+        (2, 21000),
+    ]

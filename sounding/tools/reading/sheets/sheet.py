@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain, islice, pairwise, zip_longest
+from itertools import accumulate, chain, pairwise, zip_longest
 from statistics import median_high
 
 from sounding.domain.text import squeeze
@@ -53,9 +53,15 @@ class Sheet:
 def find_sheets(name: str, grid: Iterable[Sequence[str]], separator: str = "") -> Iterator[Sheet]:
     """Each table of a grid. A long grid is taken as one table, and its rows are streamed."""
     filled = _filled_rows(grid)
-    if not (top := list(islice(filled, _TOP_ROWS))):
+    top, width = [], 0
+    for row in filled:
+        top.append(row)
+        width = max(width, len(row[1]))
+        if is_long := len(top) >= _TOP_ROWS and width * len(top) > _MOST_PADDED:
+            break
+    if not top:
         return
-    parts = [top] if len(top) == _TOP_ROWS else _split(top)
+    parts = [top] if is_long else _split(top)
     for count, rows in enumerate(parts, 1):
         yield _locate(name if count == 1 else f"{name} ({count})", rows, filled, separator)
 
