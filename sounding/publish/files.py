@@ -132,8 +132,8 @@ def write(
 
 
 def _replace_files(report: Report, folder: Path, contents: dict[str, bytes]) -> None:
-    old, shown = read_manifest(folder), digest(report.model_dump(mode="json"))
     new = {name: (hashlib.sha256(content).hexdigest(),) for name, content in contents.items()}
+    old, shown = read_manifest(folder), digest([report.run_id, new.get(FILE_NAMES["md"])])
     both = {name: old.files.get(name, ()) + new.get(name, ()) for name in old.files | new}
     write_manifest(folder, Manifest(run_id=report.run_id, files=both))
     for name, content in contents.items():

@@ -13,6 +13,8 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.store.memory import InMemoryStore
 
 from sounding import InputError, aresearch, build_graph, resume
+from sounding.domain.report import Report
+from sounding.publish import write
 from tests.corpus import QUESTION, assert_sound
 from tests.runs import in_turn, run, statuses
 from tests.scripted import KEY, Response
@@ -141,3 +143,11 @@ def test_a_wrong_setting_is_named(model, docs, setting):
     with pytest.raises(InputError, match=r"dept|units|max_tokens|price"):
         run(docs, **setting)
     assert not statuses() and not model.calls
+
+
+def test_an_export_made_from_report_json_outlives_a_resume(model, docs, tmp_path):
+    result = run(docs, out=tmp_path / "out")
+    report = Report.model_validate_json((tmp_path / "out/report.json").read_bytes())
+    write(report, tmp_path / "out", ["bib"])
+    resume(result.run_id, out=tmp_path / "out")
+    assert (tmp_path / "out/report.bib").exists()
