@@ -13,7 +13,7 @@ from sounding.tools.reading.sheets.layout import Row, split_tables
 UNSAVED = "formula with no saved value"
 
 _PREAMBLE_ROWS = 30
-_TOP_ROWS = 2000
+_TOP_ROWS, _TOP_CELLS = 2000, 250_000
 _MOST_PADDED = 500_000
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*%?")
 _BRACKETED = re.compile(r"\(\D.{0,15}\)|\[\D.{0,15}\]|[-–]")
@@ -57,7 +57,7 @@ def find_sheets(name: str, grid: Iterable[Sequence[str]], separator: str = "") -
     for row in filled:
         top.append(row)
         width = max(width, len(row[1]))
-        if is_long := len(top) >= _TOP_ROWS and width * len(top) > _MOST_PADDED:
+        if is_long := len(top) >= _TOP_ROWS and width * len(top) > _TOP_CELLS:
             break
     if not top:
         return
