@@ -37,6 +37,7 @@ def run(*command, **options):
 def test_every_dependency_is_pinned_once_within_its_range():
     lines = (ROOT / "constraints.txt").read_text("utf-8").splitlines()
     pins = [Requirement(line) for line in lines if line and not line.startswith("#")]
+    pins = [each for each in pins if not each.marker or each.marker.evaluate()]
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     for group in (project["dependencies"], *project["optional-dependencies"].values()):
         for needed in (Requirement(each) for each in group if not each.startswith("sounding[")):
