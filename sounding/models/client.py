@@ -67,6 +67,8 @@ class Client:
         self.window = connection.embedded_window or settings.context_window or assumed
         if dialect.is_ollama and dialect.window:
             self.window = min(self.window, dialect.window)
+        self.largest_window = self.window
+        """What the window may really be. It is above `window` only where that is a guess."""
         self.timeout = settings.call_timeout
         self.slots = ConcurrencyLimit(settings.concurrency, self.timeout)
         self._price = settings.price
@@ -145,6 +147,8 @@ class Client:
         """After `sent` tokens proved too many, take the window that the server stated, if any."""
         smaller = stated if 0 < stated < sent else sent * (3 if stated else 2) // 4
         self.window = min(self.window, max(smaller, _SMALLEST_WINDOW))
+        largest = stated if 0 < stated < sent else sent - 1
+        self.largest_window = max(min(self.largest_window, largest), self.window)
 
     def adapt(self, fault: Fault, options: Options) -> bool:
         """Give up the parameter that the server refused. False if the fault names none."""

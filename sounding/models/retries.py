@@ -60,14 +60,13 @@ class Sender:
         """A reply, and how many items of each truncatable variable its prompt showed."""
         client, request = self.client, self.request
         failures = adjustments = 0
-        affordable, shortage = client.window, None
+        affordable, shortage = client.largest_window, None
         while True:
             options = self._options()
             in_prompt = self._is_bare or client.needs_schema_in_prompt(options.name)
             added = _join(complaint, _demand(request.schema) if in_prompt else "")
-            room = min(client.window - options.reply_tokens - tokens(added), affordable)
             try:
-                fitted, shown = fit(request.template, request.variables, room)
+                fitted, shown = self._fit(options.reply_tokens + tokens(added), affordable)
             except CallError as error:
                 raise shortage or error from None
             try:
@@ -85,6 +84,17 @@ class Sender:
             else:
                 failures += 1
                 await self._wait_or_raise(outcome, failures)
+
+    def _fit(self, reserved: int, affordable: int) -> tuple[list[Message], dict[str, int]]:
+        """A guessed window gives way to a prompt that cannot be shorter: the server may take it."""
+        request, window, largest = self.request, self.client.window, self.client.largest_window
+        while True:
+            try:
+                return fit(request.template, request.variables, min(window - reserved, affordable))
+            except CallError:
+                if window >= largest or window - reserved >= affordable:
+                    raise
+                window = min(window * 9 // 8, largest)
 
     def _options(self) -> Options:
         client, request = self.client, self.request
