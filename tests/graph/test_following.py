@@ -214,10 +214,11 @@ def test_a_researcher_may_amend_its_unit_through_the_validators(model, docs, que
     amendment = {"reason": "", "scope": "The loan", "questions": questions, "entities": []}
     model.script["spec_writer"] = lambda call: outline("Paying")
     model.script["researcher_plan"] = lambda call: {**call.default(), "amendment": [amendment] * 2}
-    (event,) = events(run(docs), "amendment")
-    assert refusal in " ".join(event["refused"]) and bool(refusal) == bool(event["refused"])
-    for job in ("researcher", "global_editor"):
-        assert ("Scope: The loan" in model.of(job)[0].user) == (not refusal)
+    (event,) = events(run(docs, run_id="amended"), "amendment")
+    assert refusal in " ".join(event.refused) and bool(refusal) == bool(event.refused)
+    assert ("Scope: The loan" in model.of("researcher")[0].user) == (not refusal)
+    spec = build_graph().get_state({"configurable": {"thread_id": "amended"}}).values["spec"]
+    assert (spec["sections"][0]["units"][0]["scope"] == "The loan") == (not refusal)
 
 
 @pytest.mark.slow
@@ -231,7 +232,7 @@ def test_a_researcher_may_amend_its_unit_through_the_validators(model, docs, que
         ("no_replanning", {"planner": 1}),
         ("one_researcher", {"researcher": 1}),
         ("no_editors", {"global_editor": 0, "local_editor": 0}),
-        ("more_editor_rounds", {"global_editor": 4}),
+        ("more_editor_rounds", {"global_editor": 3}),
         ("no_verifier", {"verifier": 0}),
     ],
 )
