@@ -161,7 +161,7 @@ def unit(title, entities=(), role="research"):
 
 def outline(*titles, syntheses=()):
     units = [*map(unit, titles), *(unit(title, role="synthesis") for title in syntheses)]
-    return {"rationale": "", "sections": [{"title": u["title"], "units": [u]} for u in units]}
+    return {"design": "", "sections": [{"title": u["title"], "units": [u]} for u in units]}
 
 
 def sentences(text):

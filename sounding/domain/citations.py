@@ -94,6 +94,8 @@ class Bibliography:
 
     def place(self, block: Block) -> Placement:
         """Decide a block's markers. Sources shared by a table, column or row are marked once."""
+        if block.kind == "code" and any(each.kind != "quote" for each in block.sentences):
+            return Placement()  # an example is no source's code
         marks = {
             (y, x): ids
             for y, row in enumerate(block.rows)
@@ -121,7 +123,9 @@ class Bibliography:
         One with a figure of its own gets none if its paragraph cites its sources. Any other gets
         its chief source, unless the section cites that or it rests on the report's own claims.
         """
+        listings = (s for block in section.blocks if block.kind == "code" for s in block.sentences)
         in_section = self._cited_by_facts(section.claims)
+        in_section |= {self._address(id_) for listing in listings for id_ in listing.evidence}
         rows = (row for block in section.blocks if block.kind != "code" for row in block.rows)
         for row in rows:
             in_row = self._cited_by_facts(row)

@@ -74,7 +74,7 @@ _DEPTHS: dict[str, tuple[int, int, int]] = {
     "researcher_rounds": (1, 2, 4),
     "evidence_tokens": (5_000, 9_000, 14_000),
     "editor_rounds": (1, 1, 2),
-    "words_per_unit": (330, 450, 600),
+    "words_per_unit": (330, 350, 600),
     "max_tokens": (300_000, 2_000_000, 10_000_000),
 }
 _CAUTIOUS = {

@@ -44,9 +44,11 @@ class Spec(Data):
     model_config = ConfigDict(extra="forbid")
 
     sections: tuple[SpecSection, ...]
+    design: str = ""
+    """What the units' writers share: an organising idea, a running example, a program's parts."""
 
     @classmethod
-    def numbered(cls, sections: Iterable[tuple[str, Sequence[Unit]]]) -> Self:
+    def numbered(cls, sections: Iterable[tuple[str, Sequence[Unit]]], design: str = "") -> Self:
         """A spec from titled groups of units, with every id assigned here."""
         return cls(
             sections=tuple(
@@ -59,7 +61,8 @@ class Spec(Data):
                     ),
                 )
                 for s, (title, units) in enumerate(sections, 1)
-            )
+            ),
+            design=design,
         )
 
     @property
@@ -82,10 +85,11 @@ class Spec(Data):
 
     def replacing(self, unit: Unit) -> Self:
         """The spec with another unit in the place of the one that has its id."""
-        return self.numbered(
+        groups = (
             (section.title, [unit if each.id == unit.id else each for each in section.units])
             for section in self.sections
         )
+        return self.numbered(groups, self.design)
 
     def folded(self, max_units: int) -> Self:
         """The spec within a limit on researched units. A surplus one joins the one before it."""
@@ -105,7 +109,9 @@ class Spec(Data):
                 }
             )
         kept = ((s, [units[u.id] for u in s.units if u.id in units]) for s in self.sections)
-        return self.numbered((s.title, left) for s, left in kept if left or not s.units)
+        return self.numbered(
+            ((s.title, left) for s, left in kept if left or not s.units), self.design
+        )
 
     def faults(self, max_units: int) -> list[str]:
         """Everything that makes this spec unfit to dispatch. Empty when it is valid."""

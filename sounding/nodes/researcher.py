@@ -87,6 +87,7 @@ async def plan(state: ResearcherState, step: Step) -> Update:
     most = _ACTIONS * bool(step.limits.researcher_rounds)
     variables = {
         "assignment": views.unit(unit),
+        "design": read_spec(state).design,
         "passages": passages.items,
         "sources": listed.items,
         "links": listed.links,

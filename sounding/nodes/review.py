@@ -73,6 +73,8 @@ async def review(state: State, step: Step) -> Update:
             return ask_again(
                 f"The edited plan is invalid: {problem}.", edited=answer.get("spec", answer)
             )
+        if "design" not in edited.model_fields_set:
+            edited = edited.model_copy(update={"design": spec.design})
         step.emit(SpecWritten(spec=await step.save(edited)))
         typed = [title for title in _titles(edited) if title not in _titles(spec)]
         findings = [*filter(None, [str(answer.get("feedback") or "").strip()])]

@@ -26,6 +26,7 @@ class BlockLayout:
         cite: Callable[[EvidenceIds], tuple[Marker, ...]],
     ) -> None:
         self._language, self._translate, self._place, self._cite = language, translate, place, cite
+        self._has_example = False
 
     def lay_out(self, blocks: Sequence[Block]) -> Iterator[Body]:
         """The blocks that hold something. Steps go on counting after a code block."""
@@ -85,16 +86,14 @@ class BlockLayout:
             for sentence in block.sentences
             if (text := printable(sentence.text).strip("\n").rstrip()) or sentence.is_claim
         )
-        kinds = {sentence.kind for sentence in block.sentences}
-        key = "source" if kinds == {"quote"} else "example_from" if markers else "example"
+        note = None
+        if all(sentence.kind == "quote" for sentence in block.sentences):
+            note = self._build_note("source", markers)
+        elif rows and not self._has_example:  # its note speaks for the later ones
+            note, self._has_example = self._build_note("example", ()), True
         language = block.language.strip().lower()
-        return Body(
-            "code",
-            rows,
-            caption,
-            self._build_note(key, markers),
-            language=language if _LANGUAGE.fullmatch(language) else "",
-        )
+        language = language if _LANGUAGE.fullmatch(language) else ""
+        return Body("code", rows, caption, note, language=language)
 
     def _build_note(self, key: str, markers: tuple[Marker, ...]) -> Span:
         return Span((Run(self._translate(key), italic=True),), markers)

@@ -61,7 +61,7 @@ class Checks:
         if is_assumed:
             results = grounds[len(grounds) - len(sentence.arithmetic) :]
             return FigureFaults(arithmetic=_unstated(sentence, results))
-        found = check_figures(sentence.text, grounds, items=_items(sentence, row))
+        found = check_figures(_unquoted_code(sentence), grounds, items=_items(sentence, row))
         return FigureFaults(list(found.missing), list(found.doubtful))
 
     def fault(self, sentence: Sentence, row: Row) -> str:
@@ -109,6 +109,12 @@ def _prose(sentence: Sentence) -> str:
         if style.kind == "code":
             chars[style.start : style.end] = " " * (style.end - style.start)
     return "".join(chars)
+
+
+def _unquoted_code(sentence: Sentence) -> str:
+    """The text without the quotation marks within code, where they quote nobody."""
+    pairs = zip(sentence.text, _prose(sentence), strict=True)
+    return "".join(blanked if char in "\"'" else char for char, blanked in pairs)
 
 
 def _items(sentence: Sentence, row: Row) -> int:

@@ -59,12 +59,15 @@ def unit(each: Unit, *, brief: bool = False) -> str:
     return "\n".join(lines) + "\n"
 
 
-def outline(spec: Spec, *, brief: bool = False) -> TruncatableList:
+def outline(spec: Spec, *, brief: bool = False, design: bool = True) -> TruncatableList:
     """With `brief`, only what each unit owns."""
-    return TruncatableList(
+    units = (
         f"{section.id} {section.title}\n" * (each is section.units[0]) + unit(each, brief=brief)
         for section in spec.sections
         for each in section.units
+    )
+    return TruncatableList(
+        [*([f"Design: {spec.design}\n"] if design and spec.design else ()), *units]
     )
 
 

@@ -179,7 +179,7 @@ def read_spec(state: Mapping[str, Any]) -> Spec:
         spec = Spec.model_validate(state.get("spec") or {"sections": ()})
     except ValidationError as error:
         raise InputError(f"The outline in the state is invalid: {explain(error)}") from None
-    return Spec.numbered((section.title, section.units) for section in spec.sections)
+    return Spec.numbered(((section.title, section.units) for section in spec.sections), spec.design)
 
 
 def plan_path(state: Mapping[str, Any]) -> str:

@@ -41,6 +41,12 @@ def link(text):
     return line(text, kind="link")
 
 
+def test_a_string_in_code_is_no_quotation(model, publish):
+    advice = 'Record the tolls with `log("lorry fees")`.'
+    result = publish(lambda call: [paragraph(cited(call, advice, TOLLS) | {"kind": "analysis"})])
+    assert advice in result.markdown and not model.of("repair")
+
+
 def test_the_judge_sees_exactly_what_was_cited_and_names_the_evidence(model, publish):
     claim = "Users of the bridge will have paid for it by 2041."
 

@@ -14,6 +14,14 @@ PROSE_JOBS = ("researcher", "global_editor", "writer", "local_editor", "repair")
 GROWN = "Its traffic had grown to 12,000 vehicles a day by 2023."
 
 
+def test_every_writer_is_given_the_design(model, docs):
+    design = "Follow one lorry across the bridge."
+    model.script["spec_writer"] = lambda call: outline("Tolls", "Traffic") | {"design": design}
+    run(docs)
+    calls = [*model.of("researcher_plan"), *model.of("researcher"), *model.of("writer")]
+    assert len(calls) == 5 and all(design in call.user for call in calls)
+
+
 def test_each_role_sees_only_what_it_may(model, docs):
     every_role(model)
     write = model.script["researcher"]

@@ -111,7 +111,7 @@ def test_a_report_has_no_machinery_and_ends_with_limits_then_sources():
         "**Charge at night.** The tariff starts at 22:00. [1] Energy",
         "\n### Setting up\n\n1. Set `limit_kw` first. [3]\n2. Start it.\n",
         "if quay.ready:\n    quay.start()\n```\n\n*Source:* [3]\n\n3. Schedule it.\n",
-        "```sh\n0 22 * * * quay start\n```\n\n*Example, based on* [3]\n",
+        "```sh\n0 22 * * * quay start\n```\n\n*Listings are examples written for this report,",
         "*For illustration:* Suppose a crossing takes 300 kWh. Ten crossings then take",
         "*Author’s note:* We will order a third ferry.\n",
         "[3] Charger manual · QuayOS · status: superseded · <https://quay.example/manual>",
@@ -195,3 +195,12 @@ def test_a_marker_holds_no_code():
     report = english()
     evidence = [each.model_copy(update={"locator": "_raw, row 2"}) for each in report.evidence]
     assert r", \_raw, row 2]" in to_markdown(report.model_copy(update={"evidence": evidence}))
+
+
+def test_only_the_first_example_listing_says_so():
+    b = Builder()
+    page = b.cite("https://a.example/", "A", "^start()^")
+    listings = [b.block([b.say(code, page)], kind="code") for code in ("start(a)", "start(b)")]
+    markdown = to_markdown(holding(b, *listings))
+    assert "start(a)\n```\n\n*Listings are examples" in markdown
+    assert markdown.endswith("start(b)\n```\n")

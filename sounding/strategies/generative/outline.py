@@ -40,12 +40,12 @@ class DraftSection(Reply):
 
 
 class Outline(Reply):
-    rationale: str
+    design: str = ""
     sections: list[DraftSection]
 
     def spec(self, max_units: int) -> Spec:
         groups = [(s.title, [Unit(**unit.model_dump()) for unit in s.units]) for s in self.sections]
-        return Spec.numbered(groups).folded(max_units)
+        return Spec.numbered(groups, self.design).folded(max_units)
 
 
 class Critique(Reply):

@@ -45,7 +45,7 @@ async def plan(step: Step, roadmap: Roadmap, room: int, revision: int) -> Operat
         "room": room,
         "queries": step.limits.queries_per_round,
         "tasks": views.tasks(roadmap),
-        "outline": views.outline(read_spec(state), brief=True),
+        "outline": views.outline(read_spec(state), brief=True, design=False),
         "rubrics": views.lines(read_rubrics(state).persistent),
         "current": read_rubrics(state),
     }
@@ -68,7 +68,7 @@ async def review_tasks(step: Step, roadmap: Roadmap, tasks: Sequence[Task]) -> d
 
 
 async def write_criteria(step: Step, spec: Spec) -> tuple[str, ...]:
-    variables = {"outline": views.outline(spec, brief=True)}
+    variables = {"outline": views.outline(spec, brief=True, design=False)}
     reply = await step.ask("rubrics", "rubrics", Criteria, variables)
     return tuple(reply.criteria[:_MOST_CRITERIA])
 
@@ -77,7 +77,7 @@ async def take_stock(step: Step, spec: Spec) -> Rubrics:
     newest = spread(reversed([each for each in (await step.pool()).values() if each.selected]))
     passages = LabelledPassages.of(newest[:_STOCK_PASSAGES], least=0, skim=step.brief.query)
     variables = {
-        "outline": views.outline(spec),
+        "outline": views.outline(spec, design=False),
         "tasks": views.tasks(read_roadmap(step.state)),
         "passages": passages.items,
     }

@@ -97,6 +97,7 @@ async def _synthesise(step: Step, spec: Spec, draft: Sequence[Section]) -> list[
     variables = {
         "rubrics": views.lines(read_rubrics(step.state).persistent),
         "order": spec.headings,
+        "design": spec.design,
         "draft": citable.draft(draft),
         "assignments": [
             views.unit(u.model_copy(update={"words": words[u.id]})) for u in units.values()
