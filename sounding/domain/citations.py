@@ -72,7 +72,7 @@ class Bibliography:
         }
         self._by_address: dict[str, Reference] = {}
         self._given = {figure.text for figure in figures(report.question)}
-        self._markers = dict(chain(*map(self._count_markers, report.sections)))
+        self._unmarked = {each for s in report.sections for each in self._find_unmarked(s)}
         blocks = (block for section in report.sections for block in section.blocks)
         marked = [id_ for block in blocks for id_ in self.place(block).in_reading_order()]
         cited = [id_ for _, claim in report.claims() for id_ in claim.evidence]
@@ -110,18 +110,18 @@ class Bibliography:
 
     def _select(self, sentence: Sentence) -> EvidenceIds:
         """The first passage of each of a sentence's most important sources."""
-        if not sentence.is_claim:
+        if not sentence.is_claim or sentence in self._unmarked:
             return ()
         first: dict[str, str] = {}
         for id_ in sentence.evidence:
             first.setdefault(self._address(id_), id_)
-        return tuple(first.values())[: self._markers.get(sentence, MAX_MARKERS)]
+        return tuple(first.values())[:MAX_MARKERS]
 
-    def _count_markers(self, section: Section) -> Iterator[tuple[Sentence, int]]:
-        """The inferences that get fewer markers than a fact, since no source states them.
+    def _find_unmarked(self, section: Section) -> Iterator[Sentence]:
+        """The inferences whose sources the reader already has in view.
 
-        One with a figure of its own gets none if its paragraph cites its sources. Any other gets
-        its chief source, unless the section cites that or it rests on the report's own claims.
+        For one with a figure of its own, that is in its paragraph. For the others it is in the
+        section, or wherever the report makes the claims that it rests on.
         """
         listings = (s for block in section.blocks if block.kind == "code" for s in block.sentences)
         in_section = self._cited_by_facts(section.claims)
@@ -130,11 +130,11 @@ class Bibliography:
         for row in rows:
             in_row = self._cited_by_facts(row)
             for claim in (each for each in row if each.kind == "analysis"):
-                sources = list(map(self._address, claim.evidence))
-                if in_row.issuperset(sources):
-                    yield claim, 0
-                elif all(f.text in self._given for f in figures(claim.text) if f.is_quantity):
-                    yield claim, 0 if claim.premises or sources[0] in in_section else 1
+                sources = set(map(self._address, claim.evidence))
+                is_known = claim.premises or sources <= in_section
+                stated = {each.text for each in figures(claim.text) if each.is_quantity}
+                if sources <= in_row or (is_known and stated <= self._given):
+                    yield claim
 
     def _cited_by_facts(self, sentences: Iterable[Sentence]) -> set[str]:
         facts = (each for each in sentences if each.kind in ("fact", "quote"))

@@ -58,6 +58,13 @@ def test_an_edited_plan_passes_the_validators(model, docs):
     assert replay(result).markdown == result.markdown
 
 
+def test_an_edit_that_gives_no_design_keeps_it(model, docs):
+    model.script["spec_writer"] = lambda call: outline("Tolls") | {"design": "Follow a lorry."}
+    planned = run(docs, interactive=True)
+    resume(planned.run_id, {"spec": {"sections": planned.request["spec"]["sections"]}})
+    assert "Follow a lorry." in model.of("researcher")[0].user
+
+
 @pytest.mark.slow
 def test_a_retry_does_not_ask_the_user_again(model, docs):
     model.script["router"] = unclear
