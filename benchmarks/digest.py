@@ -24,11 +24,12 @@ import sounding
 from benchmarks.quality.asking import ask_each
 from benchmarks.quality.proxy import Endpoint
 from sounding.domain.policy import Policy
-from sounding.evaluation.scoring.facts import score_facts
+from sounding.evaluation.scoring.facts import baseline, matched, score_facts
 from sounding.evaluation.tasks import Task
 from sounding.tools.index import Index
 
 Row = dict[str, Any]
+_WORDS = 900
 _TASK = """Each item has a question and numbered quotations from documents. List the numbers of \
 the quotations that are off the point. A quotation is on the point if it answers some part of the \
 question, wholly or in part, or explains or illustrates such an answer. It is off the point if it \
@@ -65,7 +66,11 @@ def measure(question: Row, folder: Path, index: Index, out: Path) -> Row:
     result = sounding.research(question["prompt"], docs=[folder], depth="quick", model="local")
     times = {"wall": time.monotonic() - wall, "cpu": time.process_time() - cpu}
     if not (report := result.report):
-        raise SystemExit(f"{question['id']}: {result.error}")
+        print(f"{question['id']} failed, and counts as refused: {result.error}")
+        texts = baseline(index, question["prompt"], _WORDS, Policy())
+        facts = Task(id=question["id"], prompt=question["prompt"], facts=question["facts"]).facts
+        scores = {"fact_recall": 0, "baseline_recall": mean(matched(facts, texts) or [0])}
+        return question | times | scores | {"quotations": [], "status": result.status, "words": 0}
     (out / f"{question['id']}.md").write_text(result.markdown, "utf-8")
     titles = {source.id: source.title for source in report.sources}
     cited = {
