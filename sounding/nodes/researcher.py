@@ -177,10 +177,11 @@ async def verify(state: ResearcherState, step: Step) -> Update:
         Section.model_validate(state["section"]),
         [pool[i] for i in state["evidence"]],
     )
+    has_text = bool(section.blocks)
     if section.claims:
         (section,) = await verification.verify(step.at("verify"), [section], pool, offered=evidence)
-        if not section.claims:
-            section = await _quoted(step, spec, unit, evidence, section)
+    if has_text and not section.claims:
+        section = await _quoted(step, spec, unit, evidence, section)
     if not section.claims:
         section = section.model_copy(update={"blocks": ()})
         step.gap(_subject(step, unit, evidence), step.translate("why_unanswered"))

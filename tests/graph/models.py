@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from itertools import count
 
 from sounding.nodes.spec import PERSPECTIVES
@@ -12,7 +13,8 @@ def naive(seed=0, *, first=True, flag=None, filler="lorem ipsum dolor"):
     """Fills any schema without reading. The reply depends only on the request and the seed."""
 
     def script(call):
-        chance = random.Random(f"{seed}{json.dumps(call.body)}")
+        undated = re.sub(r"\d{4}-\d\d-\d\d", "", json.dumps(call.body))  # the same on any day
+        chance = random.Random(f"{seed}{undated}")
 
         def value(schema):
             if "enum" in schema:

@@ -183,3 +183,12 @@ def test_a_model_that_reads_may_find_what_shares_no_word_with_the_question(model
     }
     model.script["search_select"] = lambda call: {**call.default(), "summary": summary}
     assert run(docs, "Who foots the bill?").status == "complete"
+
+
+@pytest.mark.parametrize("kind", ["link", "illustration"])
+def test_a_unit_whose_text_claims_nothing_falls_back_to_quotations(model, docs, kind):
+    blocks = [paragraph(line("Here is the bridge.", kind=kind))]
+    model.script["researcher"] = lambda call: {**call.default(), "blocks": blocks}
+    result = run(docs)
+    assert_sound(result)
+    assert "Here is the bridge." not in result.markdown
