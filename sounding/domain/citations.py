@@ -146,7 +146,9 @@ class Bibliography:
             marked = [cell for cell in cells if cell in marks]
             sources = {frozenset(map(self._address, marks[cell])) for cell in marked}
             uncited = any(block.rows[y][x].kind in ("illustration", "user") for y, x in cells)
-            if len(marked) < 2 or len(sources) > 1 or uncited:
+            unmarked = (block.rows[y][x] for y, x in cells if (y, x) not in marks)
+            others = {self._address(id_) for each in unmarked for id_ in each.evidence}
+            if len(marked) < 2 or len(sources) > 1 or uncited or not others <= sources.pop():
                 return ()
             return tuple(id_ for cell in marked for id_ in marks.pop(cell))
 

@@ -169,6 +169,15 @@ def test_what_a_table_column_or_row_shares_is_marked_once(sources, expected):
     assert "/".join(line for line in lines if re.match(r"\| \w|\*", line)) == expected
 
 
+def test_a_table_is_not_credited_to_a_source_that_some_cells_do_not_rest_on():
+    b = Builder()
+    one, two = cite_pages(b, 2)
+    cells = [b.say("x", one), b.say("y", one), b.say("z", two, kind="analysis")]
+    table = b.block(*([b.say("a"), cell] for cell in cells), kind="table", header=("R", "X"))
+    markdown = to_markdown(holding(b, b.block([b.say("Fact.", two)]), table))
+    assert "| a | x [2] |\n| a | y [2] |\n| a | z |" in markdown and "Source:" not in markdown
+
+
 def test_a_marker_has_one_short_locator_and_never_a_line():
     b = Builder()
     pages = [b.cite("/a.pdf", "A", f"^{n}^", f"p. {n}") for n in (9, 2)]
