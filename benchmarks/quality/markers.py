@@ -43,7 +43,7 @@ def find_statements(report: str) -> Iterator[Statement]:
         header = (header or plain) if is_row else ""
         context = "\n".join(filter(None, [heading, header, plain]))
         for piece in re.split(r"(?<!\\)\|", line) if is_row else [line]:
-            text, cited = _unmark(piece, sources)
+            text, cited = _unmark(piece.replace("**", ""), sources)  # bold hides a full stop
             spans = [(0, len(text))] if is_row else sentence_spans(text)
             urls: dict[tuple[int, int], list[str]] = {}
             for offset, url in cited if spans else ():

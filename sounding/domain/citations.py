@@ -131,7 +131,7 @@ class Bibliography:
             in_row = self._cited_by_facts(row)
             for claim in (each for each in row if each.kind == "analysis"):
                 sources = set(map(self._address, claim.evidence))
-                is_known = claim.premises or sources <= in_section
+                is_known = claim.premises or claim.is_evidence_borrowed or sources <= in_section
                 stated = {each.text for each in figures(claim.text) if each.is_quantity}
                 if sources <= in_row or (is_known and stated <= self._given):
                     yield claim

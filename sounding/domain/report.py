@@ -39,6 +39,8 @@ class Sentence(Data):
     styles: tuple[Style, ...] = ()
     refers_back: bool = False
     """Whether the judge found that it needs the sentence before it to be understood."""
+    is_evidence_borrowed: bool = False
+    """Whether its evidence is only that of the text around it, as for a piece of advice."""
     checked: bool = False
 
     @property

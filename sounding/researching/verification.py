@@ -226,7 +226,9 @@ class _Verification:
                 sentence = sentence.model_copy(update={"kind": "illustration"})
         if not sentence.is_claim:
             return sentence.model_copy(update={**update, "evidence": (), "premises": ()})
-        if ruling and not (ruling.spans or ruling.premises):
+        if ruling and (ruling.spans or ruling.premises):
+            update["is_evidence_borrowed"] = False
+        elif ruling:
             spans = await closest_private(self.step, sentence, self.checks.passages(sentence))
             ruling = Ruling(ruling.judgement, spans, list(sentence.premises) if spans else [])
         if ruling and (ruling.spans or ruling.premises):
@@ -234,6 +236,8 @@ class _Verification:
         premises = self.checks.premises(sentence)
         update["evidence"] = tuple(each.evidence.id for each in self.checks.evidence(sentence))
         update["premises"] = tuple(premise.id for premise in premises)
+        if sentence.kind == "fact" and any(each.kind == "analysis" for each in premises):
+            update["kind"] = "analysis"  # restating an inference does not make it a fact
         return sentence.model_copy(update=update)
 
     async def _narrow(self, cited: Sentence, ruling: Ruling) -> Sentence:
@@ -313,5 +317,6 @@ def _with_basis(sentence: Sentence, row: Row) -> Sentence:
         evidence = dict.fromkeys(id_ for each in around for id_ in each.evidence)
         premises = dict.fromkeys(id_ for each in around for id_ in each.premises)
         if evidence or premises:
-            return sentence.model_copy(update={"evidence": (*evidence,), "premises": (*premises,)})
+            basis = {"evidence": (*evidence,), "premises": (*premises,)}
+            return sentence.model_copy(update={**basis, "is_evidence_borrowed": True})
     return sentence

@@ -41,6 +41,19 @@ def link(text):
     return line(text, kind="link")
 
 
+def test_advice_that_cites_nothing_gets_no_marker_from_its_neighbours(model, publish):
+    model.script["verifier"] = lambda call: {"claims": dict.fromkeys(call.claims, judgement())}
+    inference, advice = "The tolls seem too low.", "Review the tolls each year."
+    result = publish(
+        lambda call: [
+            paragraph(
+                cited(call, inference, TOLLS) | {"kind": "analysis"}, line(advice, kind="analysis")
+            )
+        ]
+    )
+    assert f"{inference} [1] {advice}\n" in result.markdown
+
+
 def test_a_string_in_code_is_no_quotation(model, publish):
     advice = 'Record the tolls with `log("lorry fees")`.'
     result = publish(lambda call: [paragraph(cited(call, advice, TOLLS) | {"kind": "analysis"})])

@@ -102,6 +102,20 @@ def test_a_synthesis_inherits_the_evidence_of_its_premises(model, docs):
     assert {text for _, text in judged.elements("finding")} == {TOLLS, LORRIES}
 
 
+def test_a_summary_does_not_make_a_fact_of_an_inference(model, docs):
+    inference, restated = "The tolls seem too low.", "The tolls are likely too low."
+
+    def write(call):
+        names = {text: name for name, text in call.findings.items()}
+        return {**call.default(), "summary": [paragraph(line(restated, names[inference]))]}
+
+    guess = {"kind": "analysis"}
+    write_units(model, Cost=lambda call: [paragraph(cited(call, inference, TOLLS) | guess)])
+    model.script["writer"] = write
+    (claim,) = run(docs).report.sections[0].claims
+    assert (claim.text, claim.verdict) == (restated, "analysis")
+
+
 def test_limits_replace_open_questions_and_an_invented_one_is_asked_for_again(model, docs):
     honest = "No source gives the cost of upkeep."
     model.script["researcher"] = lambda call: {**call.default(), "unanswered": ["Who drives?"]}
