@@ -9,94 +9,29 @@ ranker.
 """
 
 import argparse
-import asyncio
-import json
 import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import aclosing
 from pathlib import Path
 from statistics import mean
 
 import numpy as np
-from safetensors import safe_open
-from tokenizers import Tokenizer, Truncation
 
 from benchmarks.digest import Row, find_folders, read_lines
-from sounding.domain.errors import CallError
-from sounding.domain.settings import Settings
 from sounding.evaluation.scoring.facts import matched
 from sounding.evaluation.tasks import Task
-from sounding.models.download import HubModel
-from sounding.models.gateway import Gateway
-from sounding.models.request import Request
-from sounding.models.schema import Reply
 from sounding.researching.passages import interleave, searchable
 from sounding.researching.queries import candidates
 from sounding.researching.retrieval import RERANKED, best
-from sounding.strategies.extractive.question import check_translation, split_question
+from sounding.strategies.extractive.question import split_question
 from sounding.tools import reranking
 from sounding.tools.index import Index
 from sounding.tools.passages import passages
 from sounding.tools.ranking import Bm25
-from sounding.tools.reranking.bert import Graph
 
-_EMBEDDING = HubModel(
-    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-    "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
-    ("config.json", "tokenizer.json", "model.safetensors"),
-    size="480 MB",
-)
 _EVERY = 15
 _HITS, _PER_QUERY = 15, 4
-
-
-class Translation(Reply):
-    english_translation: str
-
-
-class Embedder(Graph):
-    """The rankers' network, with the mean of the last layer in place of their head."""
-
-    def __init__(self, folder: Path) -> None:
-        config = json.loads((folder / "config.json").read_text("utf-8"))
-        super().__init__(safe_open(folder / "model.safetensors", "np"), config)
-        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        tokenizer.padding, tokenizer.truncation = None, Truncation(256)
-        self._tokenizer = tokenizer.compile()
-        self._words, self._places, self._kinds = (
-            self._tensor(f"embeddings.{name}_embeddings.weight")
-            for name in ("word", "position", "token_type")
-        )
-        state = self._normalise("embeddings", "embedded")
-        for number in range(config["num_hidden_layers"]):
-            state = self._add_layer(f"encoder.layer.{number}", state, state)
-        self._session = self._start(state, [1, "tokens", config["hidden_size"]])
-
-    def embed(self, text: str) -> np.ndarray:
-        ids = self._tokenizer.encode(text).ids
-        state = self._words[ids] + self._places[: len(ids)] + self._kinds[0]
-        vector = self._session.run(None, {"embedded": state[None]})[0][0].mean(axis=0)
-        return vector / np.linalg.norm(vector)
-
-
-async def translate(questions: Sequence[str]) -> list[str]:
-    """As a run does it. A question whose translation fails the checks stays as it is."""
-
-    async def ask(question: str) -> str:
-        def check(reply: Translation) -> list[str]:
-            return check_translation(question, reply.english_translation, "en")
-
-        variables = {"question": question, "language": "English"}
-        request = Request("router", "", "cautious_translate", variables, Translation, check=check)
-        try:
-            return (await gateway.ask(request)).english_translation
-        except CallError:
-            return question
-
-    async with aclosing(Gateway(Settings(model="local", max_tokens=10**9))) as gateway:
-        return [await ask(question) for question in questions]
 
 
 def languages(data: Path) -> None:
@@ -117,11 +52,11 @@ def languages(data: Path) -> None:
     words = Bm25(texts).scores
     report("As typed", words, typed)
     report("XQuAD's own English", words, [english[each["id"]] for each in queries])
-    embedder, start = Embedder(_EMBEDDING.download()), time.process_time()
-    vectors = np.array([embedder.embed(text) for text in texts])
+    reranking.load_embedder()
+    start = time.process_time()
+    meanings = reranking.Meanings(texts)
     print(f"CPU to embed a paragraph: {(time.process_time() - start) / len(texts):.3f} s")
-    report("Multilingual embedding", lambda text: vectors @ embedder.embed(text), typed)
-    report("Translated by the embedded model", words, asyncio.run(translate(typed)))
+    report("Multilingual embedding", meanings.scores, typed)
 
 
 def find_passages(question: Row, index: Index) -> dict[str, list[str]]:

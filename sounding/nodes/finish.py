@@ -1,5 +1,6 @@
 """The last look at the report: what was asked for and not delivered, and its limits."""
 
+import mimetypes
 from collections.abc import Sequence
 from pathlib import PurePath
 
@@ -24,6 +25,8 @@ async def finish(state: State, step: Step) -> Update:
     if not sections:
         return {"summary": "No claim was found."}
     gaps = list(dict.fromkeys(map(Shortfall.model_validate, state["gaps"])))
+    if strategy.IS_DIGEST:
+        gaps = [gap for gap in gaps if not _is_stray_picture(gap, step.brief.query)]
     limits = await strategy.state_limits(step, sections, _fold_files(gaps, step.brief.query))
     length, asked = sum(map(words, sections)), step.brief.asked_words
     if asked and abs(length - asked) > asked * _TOLERANCE and not step.brief.follow_up:
@@ -33,6 +36,15 @@ async def finish(state: State, step: Step) -> Update:
         limits.append(Gap(what=step.translate("scaled_down"), why=""))
     printed = dict.fromkeys(Gap(what=gap.what, why=gap.why, lost=gap.lost) for gap in limits)
     return {"limits": list(printed), "summary": f"Stated {len(printed)} limits."}
+
+
+def _is_stray_picture(gap: Shortfall, question: str) -> bool:
+    """No picture is ever read, so one in a folder is worth a line only if the question names it."""
+    path = PurePath(gap.what)
+    if gap.about != "search" or gap.lost or not path.is_absolute():
+        return False
+    kind = mimetypes.guess_type(path.name)[0] or ""
+    return kind.startswith("image/") and path.name.lower() not in question.lower()
 
 
 def _fold_files(gaps: Sequence[Shortfall], question: str) -> list[Shortfall]:

@@ -11,6 +11,7 @@ from sounding.researching.outgoing import cleared
 from sounding.researching.passages import searchable
 from sounding.runtime.step import Step
 from sounding.storage.record import CallUsage
+from sounding.tools.language import language_of
 from sounding.tools.library import DOCS, LINKS
 from sounding.tools.terms import content_terms, query_terms
 
@@ -36,6 +37,14 @@ def fingerprint(tool: str, query: str) -> str:
     return query if tool == LINKS else " ".join([tool, *(sorted(query_terms(query)) or [query])])
 
 
+def is_across_languages(step: Step) -> bool:
+    """Whether a digest, which has no model to translate, must match its question by meaning."""
+    brief = step.brief
+    if step.session.settings.profile != "cautious" or brief.asks_for_summary:
+        return False
+    return brief.source_language not in ("", language_of(brief.question))
+
+
 async def run_query(
     step: Step, tool: str, query: str, *, breadth: int = 1, topic: str = ""
 ) -> list[RetrievedEvidence]:
@@ -50,6 +59,8 @@ async def run_query(
     if not (query := await cleared(step, tool, query)):
         return []
     limit = step.limits.results_per_query * (breadth if tool == DOCS else 1)
+
+    is_foreign = tool == DOCS and is_across_languages(step)
 
     async def reuse(usage: CallUsage) -> object:
         key = ("query", fingerprint(tool, query), limit, topic)
@@ -68,7 +79,7 @@ async def run_query(
                         query, topic or step.brief.query, own if is_users else policy
                     )
                 else:
-                    results = await library.search(tool, query, limit, policy)
+                    results = await library.search(tool, query, limit, policy, is_foreign)
         except TimeoutError:
             raise session.budget.out_of_time() from None
         return {
@@ -87,7 +98,7 @@ async def run_query(
         document = await step.load(Document, match["document"])
         spans = [Passage.model_validate(span) for span in match["spans"]]
         found += candidates(document, match["document"], spans, query=query)
-    if tool == DOCS:
+    if tool == DOCS and not is_foreign:
         found = [each for each in found if _matches(query, each)]
     for problem in map(Problem.model_validate, reply["problems"]):
         why = step.translate("why_unreadable", cause=problem.cause)

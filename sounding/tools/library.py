@@ -30,6 +30,8 @@ _DEPTH = 200
 """How many passages of the index are looked at to find the best documents."""
 _DEPTH_UNDER_POLICY = 5000
 """The same, when the policy may refuse most of them."""
+_FOREIGN_DEPTH = 30
+"""Across languages, each passage is of another document."""
 
 
 class Holdings(Data):
@@ -92,9 +94,11 @@ class Library:
             titles=inventory.titles,
         )
 
-    async def search(self, source: str, query: str, limit: int, policy: Policy) -> Results:
+    async def search(
+        self, source: str, query: str, limit: int, policy: Policy, is_foreign: bool = False
+    ) -> Results:
         if source == DOCS:
-            return await asyncio.to_thread(self._search_documents, query, limit, policy)
+            return await asyncio.to_thread(self._search_documents, query, limit, policy, is_foreign)
 
         @cache
         def best(document: Document) -> list[Passage]:
@@ -135,14 +139,16 @@ class Library:
         self._web.policy = policy
         return self._web
 
-    def _search_documents(self, query: str, limit: int, policy: Policy) -> Results:
+    def _search_documents(
+        self, query: str, limit: int, policy: Policy, is_foreign: bool
+    ) -> Results:
         """The best passages of the best documents. Few documents leave more room for each."""
         if self._settings.uses_web:
             policy = policy.model_copy(update={"allow": ()})  # it then lists sites, not files
         chosen: dict[str, list[Passage]] = {}
         refused: dict[str, str] = {}
-        room = limit * PASSAGES_PER_RESULT
-        for hit in self._hits(query, refused):
+        room = limit * (1 if is_foreign else PASSAGES_PER_RESULT)
+        for hit in self._hits(query, refused, is_foreign):
             if hit.uri in refused:
                 continue
             published = self._document(hit.uri).published if policy.since or policy.until else ""
@@ -158,12 +164,14 @@ class Library:
             provider=DOCS,
         )
 
-    def _hits(self, query: str, refused: Mapping[str, str]) -> Iterator[Hit]:
+    def _hits(self, query: str, refused: Mapping[str, str], is_foreign: bool) -> Iterator[Hit]:
         """Goes deeper only if the caller, having refused some, still wants more."""
-        yield from (first := self._index.search(query, _DEPTH))
-        if refused and len(first) == _DEPTH:
+        search = self._index.search_across_languages if is_foreign else self._index.search
+        depth = _FOREIGN_DEPTH if is_foreign else _DEPTH
+        yield from (first := search(query, depth))
+        if refused and len(first) == depth:
             seen = {(hit.uri, hit.passage.start) for hit in first}
-            deeper = self._index.search(query, _DEPTH_UNDER_POLICY)
+            deeper = search(query, _DEPTH_UNDER_POLICY)
             yield from (hit for hit in deeper if (hit.uri, hit.passage.start) not in seen)
 
 

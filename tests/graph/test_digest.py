@@ -1,14 +1,18 @@
 """The cautious profile: code ranks and quotes. Here words stand in for the trained ranker."""
 
 from functools import partial
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 from sounding import follow_up, research, resume
 from sounding.api.running import areplay, blocking
+from sounding.cli.main import main
 from sounding.strategies.extractive.excerpts import split_excerpts
 from sounding.strategies.extractive.question import split_question
 from sounding.tools import reranking
+from sounding.tools.index import Index, index_folder
 from sounding.tools.reading import read_text
 from tests.corpus import QUESTION, assert_sound, write_corpus
 
@@ -77,40 +81,77 @@ def test_a_part_that_no_source_touches_is_a_gap(model, docs):
     assert "No passage matched this" in result.markdown
 
 
-def test_a_chinese_question_is_searched_in_translation_and_answered_in_chinese(model, docs):
-    model.script["cautious_translate"] = lambda call: {
-        "english_translation": "What did the bridge cost?"
-    }
+@pytest.fixture
+def bilingual(monkeypatch):
+    """Stand-ins for the multilingual models, which know a few Chinese words."""
+    words = {"大桥": "bridge", "造价": "cost", "车流量": "traffic", "月季": "roses"}
+    embedded = []
 
-    result = digest("Halvik 大桥的造价是多少？", docs=docs)
+    def in_english(text):
+        return " ".join([text, *(en for zh, en in words.items() if zh in text)]).lower()
 
-    assert result.report.language == "zh"
+    def embed(texts):
+        embedded.extend(texts)
+        return np.array([[float(w in in_english(t)) for w in words.values()] for t in texts])
+
+    def rank(query, texts):
+        scores = (vector @ embed([query])[0] for vector in embed(texts))
+        return [5.0 * score if score else -11.0 for score in scores]
+
+    monkeypatch.setattr(reranking, "load_embedder", lambda: embed)
+    monkeypatch.setattr(reranking, "load_ranker", {reranking.MULTILINGUAL: rank}.get)
+    return embedded
+
+
+def test_a_question_in_another_language_is_matched_by_meaning(model, docs, bilingual):
+    result = digest("大桥的造价是多少，车流量有多大？", docs=docs)
+
+    assert (result.status, result.report.language) == ("complete", "zh")
+    assert_sound(result)
     assert "1,200,000 crowns" in result.markdown
-    assert [call.job for call in model.calls] == ["cautious_translate"]
+    assert "8,000 vehicles" in result.markdown
+    assert "roses" not in result.markdown
+    assert not model.calls
+    bilingual.clear()
+    assert blocking(partial(areplay, result.run_id)).markdown == result.markdown
+    assert not bilingual
 
 
-def test_the_parts_of_a_translated_question_keep_the_users_words(model, docs):
-    english = "What did the Halvik bridge cost? How much traffic does it carry?"
-    model.script["cautious_translate"] = lambda call: {"english_translation": english}
+def test_a_document_that_opens_with_nothing_to_quote_is_still_read(model, tmp_path, bilingual):
+    text = "Title: Bridge\nAuthor: Ann Berg\n\nCost\n====\n\nThe bridge cost 900 crowns in all.\n"
+    folder = write_corpus(tmp_path / "one", {"bridge.rst": text})
 
-    result = digest("Halvik 大桥的造价是多少，车流量有多大？", docs=docs)
-
-    assert [s.title for s in result.report.sections] == [
-        "Halvik 大桥的造价是多少？",
-        "车流量有多大？",
-    ]
+    assert "900 crowns" in digest("大桥的造价是多少？", docs=folder).markdown
 
 
-@pytest.mark.parametrize(
-    "reply", ["en", "", "这座大桥的造价是多少？", "The bridge cost a lot.", "Why roses? " * 40]
-)
-def test_what_is_no_translation_is_not_searched_for(model, docs, reply):
-    model.script["cautious_translate"] = lambda call: {"english_translation": reply}
+def test_an_unanswerable_question_in_another_language_has_no_evidence(model, docs, bilingual):
+    assert digest("珠穆朗玛峰有多高？", docs=docs).status == "no_evidence"
 
-    result = digest("这座大桥的造价是多少？", docs=docs)
 
-    assert result.status == "failed"
-    assert "no usable reply" in result.error
+def test_a_document_is_embedded_once_and_its_vector_goes_with_it(tmp_path, bilingual):
+    files = {"a.md": "# Roses\n\nPrune roses in winter.\n", "b.md": "# Bridge\n\nIt is long.\n"}
+    folder = write_corpus(tmp_path / "few", files)
+    assert Index([folder]).search_across_languages("月季", 1)[0].title == "Roses"
+    bilingual.clear()
+
+    (folder / "a.md").unlink()
+
+    assert [hit.title for hit in Index([folder]).search_across_languages("月季", 5)] == ["Bridge"]
+    assert bilingual == ["月季"]
+    assert len(list((index_folder([folder]) / "openings").iterdir())) == 1
+
+
+def test_a_picture_is_among_the_limits_only_if_the_question_names_it(model, docs, capsys):
+    for name in ("plan.png", "Photo.JPG", "survey.sav"):
+        (docs / name).write_bytes(b"\0")
+
+    result = digest(QUESTION, docs=docs)
+    named = digest("What did the Halvik bridge in plan.png cost?", docs=docs)
+
+    assert [Path(gap.what).name for gap in result.report.gaps] == ["survey.sav"]
+    assert [Path(gap.what).name for gap in named.report.gaps] == ["plan.png", "survey.sav"]
+    assert main(["audit", result.run_id]) == 0
+    assert "plan.png" in capsys.readouterr().out
 
 
 def test_chinese_documents_are_quoted(model, tmp_path):

@@ -8,7 +8,7 @@ from sounding.domain.spec import Spec, Unit
 from sounding.domain.text import count_words
 from sounding.researching.queries import run_query
 from sounding.runtime.step import Step
-from sounding.strategies.extractive.question import in_source_language, split_question
+from sounding.strategies.extractive.question import split_question
 from sounding.strategies.extractive.reading import find_answers
 from sounding.tools.library import DOCS
 
@@ -30,11 +30,9 @@ def digest_words(step: Step) -> int:
 
 async def write_outline(step: Step, perspective: str) -> Spec:
     """A spec with no sections if no source is on the question's subject."""
-    question, most = in_source_language(step.brief), step.limits.max_units
-    parts, own = split_question(question, most), split_question(step.brief.query, most)
-    if step.brief.asks_for_summary or len(own) != len(parts) == 1:
-        parts, own = [question], [step.brief.query]
-    names = [_capitalise(each) for each in (own if len(own) == len(parts) else parts)]
+    question, most = step.brief.query, step.limits.max_units
+    parts = [question] if step.brief.asks_for_summary else split_question(question, most)
+    names = [_capitalise(each) for each in parts]
     evidence = list((await step.pool()).values())
     if step.brief.asks_for_summary and DOCS in step.brief.sources:
         evidence += await _search_titles(step.at("titles"))

@@ -9,7 +9,7 @@ from statistics import mean
 
 from sounding.strategies.extractive.excerpts import Excerpt
 from sounding.tools.ranking import Bm25
-from sounding.tools.reranking import Ranker
+from sounding.tools.reranking import Meanings, Ranker
 from sounding.tools.terms import content_terms
 
 Scores = dict[Excerpt, float]
@@ -57,10 +57,12 @@ class Ranking:
         parts: Sequence[str],
         documents: Mapping[str, Sequence[Excerpt]],
         hits: Sequence[Excerpt],
+        is_foreign: bool = False,
     ) -> None:
+        self._index, self._is_foreign = Meanings if is_foreign else Bm25, is_foreign
         self._rank, self._question, self._parts, self._documents = rank, question, parts, documents
         self._known: dict[str, Scores] = {query: {} for query in (question, *parts)}
-        index = Bm25([each.text for each in hits])
+        index = self._index([each.text for each in hits])
         self._score(question, _match(index, hits, question)[:_HITS])
         own = []
         for part in parts:
@@ -119,7 +121,7 @@ class Ranking:
     def _read(self, keys: Sequence[str], found: Sequence[Excerpt]) -> None:
         """Score, for each part, what matches its words and what lies around the best of that."""
         every = [each for key in keys for each in self._documents[key]]
-        index = Bm25([each.text for each in every])
+        index = self._index([each.text for each in every])
         likely = [each for each in found if each.key in keys][:_FINALISTS]
         likely += [each for key in keys for each in self._documents[key][:_OPENING]]
         for part in self._parts:
@@ -161,5 +163,5 @@ class Ranking:
         known.update(zip(new, self._rank(query, [each.text for each in new]), strict=True))
 
 
-def _match(index: Bm25, excerpts: Sequence[Excerpt], query: str) -> list[Excerpt]:
+def _match(index: Bm25 | Meanings, excerpts: Sequence[Excerpt], query: str) -> list[Excerpt]:
     return best_first(dict(zip(excerpts, index.scores(query), strict=True)))

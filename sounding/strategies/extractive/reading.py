@@ -9,6 +9,7 @@ from sounding.domain.documents import Document
 from sounding.domain.errors import SoundingError
 from sounding.domain.events import RetrievedEvidence
 from sounding.models.choice import LOCAL
+from sounding.researching.queries import is_across_languages
 from sounding.researching.quotations import narrowed
 from sounding.runtime.step import Step
 from sounding.storage.record import CallUsage
@@ -16,10 +17,12 @@ from sounding.strategies.extractive.choosing import Span, arrange, choose, fit
 from sounding.strategies.extractive.excerpts import Excerpt, split_excerpts
 from sounding.strategies.extractive.ranking import Ranking, Scores
 from sounding.tools import reranking
-from sounding.tools.language import by_script, language_of
+from sounding.tools.language import language_of
 
 _MOST_DOCUMENTS = 80
 _SUMMARISED = 12
+_READ_WHOLE = 3
+_MOST_EMBEDDED = 400
 
 Answer = tuple[list[int], list[RetrievedEvidence]]
 """The numbers of the parts that share a best answer, and their quotations."""
@@ -54,10 +57,16 @@ async def find_answers(
         if step.brief.asks_for_summary:
             return [([0], arrange(_take_openings(list(excerpts.values()), words)))]
         found = {key: list(filter(is_found, each)) for key, each in excerpts.items()}
-        if not (hits := [each for group in found.values() for each in group]):
+        hits = [each for group in found.values() for each in group]
+        if is_foreign := is_across_languages(step):
+            asked = sorted(grouped, key=lambda key: all(f.query != question for f in grouped[key]))
+            hits = list(dict.fromkeys([*hits, *_take_whole([excerpts[key] for key in asked])]))
+        if not hits:
             return []
         rank = load_ranker(step, question, [each.text for each in hits])
-        ranking = Ranking(rank, question, parts, excerpts if is_digest(step) else found, hits)
+        ranking = Ranking(
+            rank, question, parts, excerpts if is_digest(step) else found, hits, is_foreign
+        )
         if is_digest(step) and not ranking.is_on_the_subject():
             return []
         sharing: dict[Excerpt, tuple[list[int], Scores]] = {}
@@ -92,10 +101,7 @@ def load_ranker(step: Step, question: str, texts: Sequence[str]) -> reranking.Ra
     """Blocks. A strong run downloads nothing, and one with the user's own model can do without."""
     if not is_digest(step):
         return reranking.make_word_ranker(texts)
-    brief = step.brief
-    language = brief.source_language if brief.translation else language_of(question)
-    is_mixed = brief.translation and any(map(by_script, texts))
-    is_english = language == "en" and not is_mixed
+    is_english = language_of(question) == "en" and not is_across_languages(step)
     try:
         return reranking.load_ranker(reranking.ENGLISH if is_english else reranking.MULTILINGUAL)
     except SoundingError as error:
@@ -103,6 +109,15 @@ def load_ranker(step: Step, question: str, texts: Sequence[str]) -> reranking.Ra
             raise
         step.progress(warning=f"Quotations are chosen by their words alone. {error}")
         return reranking.make_word_ranker(texts)
+
+
+def _take_whole(documents: Sequence[Sequence[Excerpt]]) -> list[Excerpt]:
+    """Across languages a search finds documents, not passages: the first few, and more that fit."""
+    taken: list[Excerpt] = []
+    for number, excerpts in enumerate(documents):
+        if number < _READ_WHOLE or len(taken) + len(excerpts) <= _MOST_EMBEDDED:
+            taken += excerpts
+    return taken
 
 
 def _take_openings(documents: Sequence[Sequence[Excerpt]], words: int) -> list[Excerpt]:

@@ -12,7 +12,6 @@ from sounding.researching.conflicts import conflicts_section
 from sounding.researching.inheritance import inherited
 from sounding.researching.quotations import quote, sentences_of
 from sounding.runtime.step import Step
-from sounding.strategies.extractive.question import in_source_language
 from sounding.strategies.extractive.ranking import WHOLE_WEIGHT
 from sounding.strategies.extractive.reading import load_ranker, record
 
@@ -66,7 +65,7 @@ def _stands_alone(found: RetrievedEvidence) -> bool:
 
 
 async def _pick(step: Step, part: str, offered: Sequence[RetrievedEvidence]) -> RetrievedEvidence:
-    question, texts = in_source_language(step.brief), [each.evidence.quote for each in offered]
+    question, texts = step.brief.query, [each.evidence.quote for each in offered]
 
     def work() -> int:
         rank = load_ranker(step, question, texts)

@@ -13,7 +13,7 @@ from sounding.researching.inheritance import inherited
 from sounding.runtime.step import Step
 from sounding.strategies.extractive.blocks import make_blocks
 from sounding.strategies.extractive.outline import digest_words
-from sounding.strategies.extractive.question import in_source_language, split_question
+from sounding.strategies.extractive.question import split_question
 from sounding.strategies.extractive.reading import find_answers, is_digest
 
 _LEAST_WORDS = 200
@@ -42,8 +42,7 @@ async def write_unit(
 async def _choose(
     step: Step, spec: Spec, unit: Unit, among: Sequence[RetrievedEvidence], said: list[str]
 ) -> list[RetrievedEvidence]:
-    is_asked = unit.scope == step.brief.query
-    question = in_source_language(step.brief) if is_asked else unit.query
+    question = step.brief.query if unit.scope == step.brief.query else unit.query
     parts = split_question(question, step.limits.max_units)
     if earlier := await inherited(step):
         said += [claim.text for each in earlier.sections.values() for claim in each.claims]

@@ -99,6 +99,20 @@ class Index:
             return snapshot.vectors.search(query, limit)
         return snapshot.store.search(query, limit)
 
+    def search_across_languages(self, query: str, limit: int) -> list[Hit]:
+        """One passage for each of the likeliest documents. The first search embeds them."""
+        from sounding.tools.index.openings import Openings
+
+        snapshot, folder = self._current(), index_folder(roots_of(self._paths))
+        try:
+            with self._lock, FileLock(folder / "lock"):
+                openings = Openings(
+                    folder / "openings", snapshot.store, [*snapshot.stamps.values()]
+                )
+        except OSError as error:
+            raise SoundingError(f"Cannot keep the index in {folder}: {error}") from error
+        return openings.search(query, limit)
+
     def document(self, uri: str) -> Document:
         """A document as it was indexed."""
         snapshot = self._current()
@@ -128,7 +142,8 @@ class Index:
         stamps = {uri: stamp for uri, stamp in stamps.items() if stamp in known}
         vectors = None
         for stamp in stale:
-            (folder / "vectors" / f"{stamp}.npy").unlink(missing_ok=True)
+            for kind in ("vectors", "openings"):
+                (folder / kind / f"{stamp}.npy").unlink(missing_ok=True)
         if self._dense and stamps:
             from sounding.tools.index.dense import Vectors
 

@@ -32,7 +32,7 @@ class Vectors:
         files = {stamp: folder / f"{stamp}.npy" for stamp in stamps}
         for stale in set(folder.iterdir()) - set(files.values()):
             stale.unlink()
-        missing = [stamp for stamp, file in files.items() if not _is_whole(file)]
+        missing = [stamp for stamp, file in files.items() if not is_whole(file)]
         for done, stamp in enumerate(missing, 1):
             np.save(folder / "new.npy", embedding.embed([hit.quote for hit in self._hits(stamp)]))
             (folder / "new.npy").replace(files[stamp])
@@ -54,7 +54,7 @@ class Vectors:
         return _fused([self._store.search(query, depth), by_meaning])[:limit]
 
 
-def _is_whole(file: Path) -> bool:
+def is_whole(file: Path) -> bool:
     try:
         np.load(file, mmap_mode="r")
     except (OSError, ValueError, EOFError):

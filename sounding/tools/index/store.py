@@ -126,6 +126,11 @@ class Store:
         ]
         return sorted(hits, key=lambda hit: (-hit.score, hit.uri, hit.passage.start))[:limit]
 
+    def count(self, word: str) -> tuple[int, int]:
+        """How many passages hold a word, and how many there are."""
+        holders = (self._searcher.doc_freq("body", term) for term in terms(word))
+        return min(holders, default=0), self._searcher.num_docs
+
     def _values(self, field: str) -> set[str]:
         found = self._searcher.terms_with_prefix(field, "", Query.all_query())
         return {value for value, holders in found if holders}

@@ -1,9 +1,11 @@
-"""Relevance scores from cross-encoders trained on MS MARCO, downloaded on first use."""
+"""Relevance by small trained models, downloaded on first use: rankers and sentence vectors."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any, TypeVar
 
 from sounding.models.download import HubModel, damaged_download
 from sounding.models.embedded.child import usable_cores
@@ -11,6 +13,9 @@ from sounding.tools.terms import distinct_terms, query_terms
 
 Ranker = Callable[[str, Sequence[str]], list[float]]
 """How well each text answers a query, as a logit: above 0 it more likely does than not."""
+Embedder = Callable[[Sequence[str]], Any]
+"""An array with a unit vector for each text, alike for texts that mean the same in any language."""
+_Network = TypeVar("_Network")
 
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
 ENGLISH = HubModel(
@@ -25,10 +30,18 @@ MULTILINGUAL = HubModel(
     _FILES,
     size="488 MB",
 )
+EMBEDDING = HubModel(
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    _FILES,
+    size="480 MB",
+    alternative="ask in the language of the documents",
+)
 _SCALES = {MULTILINGUAL: (1.5, 1.0)}
 """The slope and offset that put a model's scores on the English one's scale, of about -11 to 11."""
 _QUERY_TOKENS = 64
 _TEXT_TOKENS = 200
+_EMBEDDED_TOKENS = 80
 
 
 def make_word_ranker(sample: Sequence[str]) -> Ranker:
@@ -49,32 +62,68 @@ def make_word_ranker(sample: Sequence[str]) -> Ranker:
 @cache
 def load_ranker(model: HubModel) -> Ranker:
     """Blocks, and raises SoundingError if the model cannot be had."""
-    from safetensors import SafetensorError
-    from tokenizers import Tokenizer
-
     from sounding.tools.reranking.bert import CrossEncoder
 
-    folder = model.download()
-    try:
-        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        tokenizer.padding = tokenizer.truncation = None
-        compiled, network = tokenizer.compile(), CrossEncoder(folder)
-    except (SafetensorError, OSError, ValueError, KeyError) as error:
-        raise damaged_download(folder, error) from error
+    compiled, network = _load(model, CrossEncoder)
     slope, offset = _SCALES.get(model, (1, 0))
     start, end = compiled.encode("").ids
     between = [end] if network.is_bert else [end, end]
 
-    def encode(text: str, most: int) -> list[int]:
-        return compiled.encode(text, add_special_tokens=False, encode_special_tokens=True).ids[
-            :most
-        ]
-
     def rank(query: str, texts: Sequence[str]) -> list[float]:
-        asked = [start, *encode(query, _QUERY_TOKENS), *between]
-        answers = [[*encode(text, _TEXT_TOKENS), end] for text in texts]
+        asked = [start, *_encode(compiled, query, _QUERY_TOKENS), *between]
+        answers = [[*_encode(compiled, text, _TEXT_TOKENS), end] for text in texts]
         with ThreadPoolExecutor(min(usable_cores(), 8)) as threads:
             scores = threads.map(lambda answer: network.score(asked, answer), answers)
             return [slope * score + offset for score in scores]
 
     return rank
+
+
+@cache
+def load_embedder() -> Embedder:
+    """Blocks, and raises SoundingError if the model cannot be had."""
+    import numpy as np
+
+    from sounding.tools.reranking.bert import Encoder
+
+    compiled, network = _load(EMBEDDING, Encoder)
+    start, end = compiled.encode("").ids
+
+    @lru_cache(maxsize=1 << 13)
+    def embed_one(text: str) -> Any:
+        return network.embed([start, *_encode(compiled, text, _EMBEDDED_TOKENS), end])
+
+    def embed(texts: Sequence[str]) -> Any:
+        with ThreadPoolExecutor(min(usable_cores(), 8)) as threads:
+            return np.array(list(threads.map(embed_one, texts)))
+
+    return embed
+
+
+class Meanings:
+    """Like `Bm25`, for a query in another language than the texts."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self._embed = load_embedder()
+        self._vectors = self._embed(texts)
+
+    def scores(self, query: str) -> list[float]:
+        return list(map(float, self._vectors @ self._embed([query])[0]))
+
+
+def _load(model: HubModel, network: Callable[[Path], _Network]) -> tuple[Any, _Network]:
+    from safetensors import SafetensorError
+    from tokenizers import Tokenizer
+
+    folder = model.download()
+    try:
+        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        tokenizer.padding = tokenizer.truncation = None
+        return tokenizer.compile(), network(folder)
+    except (SafetensorError, OSError, ValueError, KeyError) as error:
+        raise damaged_download(folder, error) from error
+
+
+def _encode(tokenizer: Any, text: str, most: int) -> list[int]:
+    encoded = tokenizer.encode(text, add_special_tokens=False, encode_special_tokens=True)
+    return list(encoded.ids[:most])

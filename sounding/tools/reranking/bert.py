@@ -34,6 +34,24 @@ class CrossEncoder:
         return float(self._session.run(None, {"embedded": state[None]})[0].item())
 
 
+class Encoder:
+    """Thread-safe. The same network, with the mean of its last layer in place of a head."""
+
+    def __init__(self, folder: Path) -> None:
+        config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
+        file = cast(Any, safe_open(folder / "model.safetensors", "np"))
+        self._words = file.get_slice("embeddings.word_embeddings.weight")
+        self._places = file.get_tensor("embeddings.position_embeddings.weight")
+        self._places += file.get_tensor("embeddings.token_type_embeddings.weight")[0]
+        self._session = Graph(file, config).build_encoder()
+
+    def embed(self, tokens: Sequence[int]) -> Any:
+        state = np.concatenate([self._words[token : token + 1] for token in tokens])
+        state += self._places[: len(state)]
+        vector = self._session.run(None, {"embedded": state[None]})[0][0].mean(axis=0)
+        return vector / np.linalg.norm(vector)
+
+
 class Graph:
     def __init__(self, file: Any, config: dict[str, Any]) -> None:
         self._tensor, self._config = file.get_tensor, config
@@ -54,6 +72,12 @@ class Graph:
             pooler, head = "classifier.dense", "classifier.out_proj"
         logit = self._project(head, self._add("Tanh", self._project(pooler, first)))
         return self._start(logit, [1, 1])
+
+    def build_encoder(self) -> Any:
+        state = self._normalise("embeddings", "embedded")
+        for number in range(self._config["num_hidden_layers"]):
+            state = self._add_layer(f"encoder.layer.{number}", state, state)
+        return self._start(state, [1, "tokens", self._config["hidden_size"]])
 
     def _start(self, output: str, size: Sequence[int | str]) -> Any:
         """A session that computes one of the nodes."""
