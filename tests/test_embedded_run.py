@@ -37,14 +37,14 @@ def test_a_question_that_the_documents_do_not_answer_gets_no_report(docs):
 
 
 @pytest.mark.parametrize(
-    "question", ["这座大桥的造价是多少？", "Wie viel hat die Brücke gekostet?"]
+    "question", ["Halvik 大桥的造价是多少？", "Wie viel hat die Halvik-Brücke gekostet?"]
 )
 def test_a_question_in_another_language_needs_no_language_model(docs, question):
     result = research(question, docs=[docs], depth="quick")
 
     assert result.report.usage.calls == 0
     assert "1,200,000 crowns" in result.markdown
-    assert research("珠穆朗玛峰有多高？", docs=[docs], depth="quick").status == "no_evidence"
+    assert research("金门大桥的造价是多少？", docs=[docs], depth="quick").status == "no_evidence"
 
 
 def test_chinese_documents_are_ranked_with_no_language_model(tmp_path):

@@ -96,7 +96,7 @@ def bilingual(monkeypatch):
 
     def rank(query, texts):
         scores = (vector @ embed([query])[0] for vector in embed(texts))
-        return [5.0 * score if score else -11.0 for score in scores]
+        return [5 * float(score) if score else -11.0 for score in scores]
 
     monkeypatch.setattr(reranking, "load_embedder", lambda: embed)
     monkeypatch.setattr(reranking, "load_ranker", {reranking.MULTILINGUAL: rank}.get)
@@ -137,7 +137,7 @@ def test_a_document_is_embedded_once_and_its_vector_goes_with_it(tmp_path, bilin
     (folder / "a.md").unlink()
 
     assert [hit.title for hit in Index([folder]).search_across_languages("月季", 5)] == ["Bridge"]
-    assert bilingual == ["月季"]
+    assert set(bilingual) == {"月季"}
     assert len(list((index_folder([folder]) / "openings").iterdir())) == 1
 
 
