@@ -98,6 +98,13 @@ def test_search_and_replace(faults, part, old, new, named):
     assert named in faults()
 
 
+def test_a_lost_draft(faults):
+    lose = "UPDATE store SET prefix = 'lost' WHERE CAST(value AS TEXT) LIKE ?"
+    with database() as db:
+        assert db.execute(lose, ['{"json":"{_"sections_": [{_"id_": _"summary%']).rowcount
+    assert "the draft that the editors saw" in faults()
+
+
 def test_one_changed_character_or_one_lost_row_anywhere_in_the_store(run, cli):
     chance = random.Random(1)
     with database() as db:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, TypeVar
 
 from langgraph.checkpoint.base import CheckpointTuple
@@ -93,6 +94,9 @@ class RunRecord:
     def upgrade_states(self) -> None:
         states = [self.state, *self.earlier]
         self.named = dict(pair for state in states for pair in upgrade.state_references(state))
+        for state, before in pairwise(states):  # a thread's earlier turn may have left a draft
+            if (draft := state.get("draft")) != before.get("draft") and isinstance(draft, str):
+                self.named[draft] = "the draft that the editors saw"
         self.state, *self.earlier = (upgrade.upgrade_state(s, self.payloads) for s in states)
         self.pending = upgrade.upgrade_journal(self.pending)
 
