@@ -38,11 +38,15 @@ async def finish(state: State, step: Step) -> Update:
     return {"limits": list(printed), "summary": f"Stated {len(printed)} limits."}
 
 
+def _is_unread_file(gap: Shortfall) -> bool:
+    return gap.about == "search" and not gap.lost and PurePath(gap.what).is_absolute()
+
+
 def _is_stray_picture(gap: Shortfall, question: str) -> bool:
     """No picture is ever read, so one in a folder is worth a line only if the question names it."""
-    path = PurePath(gap.what)
-    if gap.about != "search" or gap.lost or not path.is_absolute():
+    if not _is_unread_file(gap):
         return False
+    path = PurePath(gap.what)
     kind = mimetypes.guess_type(path.name)[0] or ""
     return kind.startswith("image/") and path.name.lower() not in question.lower()
 
@@ -53,7 +57,7 @@ def _fold_files(gaps: Sequence[Shortfall], question: str) -> list[Shortfall]:
     rest: list[Shortfall] = []
     by_cause: dict[str, list[Shortfall]] = {}
     for gap in gaps:
-        if gap.about != "search" or gap.lost or not PurePath(gap.what).is_absolute():
+        if not _is_unread_file(gap):
             rest.append(gap)
         elif gap.model_copy(update={"about": "other"}) not in gaps:  # else a search returned it
             by_cause.setdefault(gap.why, []).append(gap)
