@@ -14,6 +14,7 @@ import os
 import random
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 from statistics import mean, median
 from typing import Any
@@ -148,10 +149,11 @@ def group_answerable(rows: list[Row]) -> dict[str, list[Row]]:
     return dict(sorted(groups.items()))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def run_command(description: str | None, paths: dict[Callable[..., None], tuple[str, ...]]) -> None:
+    """Call the function that the command line names, with the paths that it takes."""
+    parser = argparse.ArgumentParser(description=description)
     commands = parser.add_subparsers(required=True)
-    for command, names in ((run, ("questions", "data", "manual", "out")), (judge, ("out",))):
+    for command, names in paths.items():
         each = commands.add_parser(command.__name__)
         each.set_defaults(command=command)
         for name in names:
@@ -161,4 +163,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run_command(__doc__, {run: ("questions", "data", "manual", "out"), judge: ("out",)})

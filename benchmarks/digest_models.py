@@ -8,7 +8,6 @@ python -m benchmarks.digest_models evidence QUESTIONS.jsonl DATA POSTGRESQL_MANU
 ranker.
 """
 
-import argparse
 import tempfile
 import time
 from collections import defaultdict
@@ -18,7 +17,7 @@ from statistics import mean
 
 import numpy as np
 
-from benchmarks.digest import Row, find_folders, read_lines
+from benchmarks.digest import Row, find_folders, read_lines, run_command
 from sounding.evaluation.scoring.facts import matched
 from sounding.evaluation.tasks import Task
 from sounding.researching.passages import interleave, searchable
@@ -94,17 +93,5 @@ def evidence(questions: Path, data: Path, manual: Path) -> None:
     print(f"Better on {sum(gains > 0)}, worse on {sum(gains < 0)}; standard error {error:.2f}")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    commands = parser.add_subparsers(required=True)
-    for command, names in ((languages, ("data",)), (evidence, ("questions", "data", "manual"))):
-        each = commands.add_parser(command.__name__)
-        each.set_defaults(command=command)
-        for name in names:
-            each.add_argument(name, type=Path)
-    args = vars(parser.parse_args())
-    args.pop("command")(**args)
-
-
 if __name__ == "__main__":
-    main()
+    run_command(__doc__, {languages: ("data",), evidence: ("questions", "data", "manual")})
